@@ -1,0 +1,1 @@
+"""Dispositions for the finished calls of AI voice agents."""

@@ -1,0 +1,1 @@
+"""The work of each agent, as plain functions on typed values."""

@@ -1,0 +1,85 @@
+"""One call shape for every provider, before and after redaction."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from schemas.base import Contract
+
+Provider = Literal["retell", "vapi", "elevenlabs", "bland", "generic"]
+Mode = Literal["real", "rehearsal"]
+Direction = Literal["outbound", "inbound", "web"]
+
+# `user` is the callee. `transfer_target` is whoever our own agent handed the call to.
+Speaker = Literal["agent", "user", "transfer_target"]
+
+# Every provider's end reasons, grouped by what they prove.
+Ending = Literal[
+    "answered",  # by a person or a machine: a hang-up does not say which
+    "transferred",  # our agent handed the call over
+    "opt_out",
+    "callback",
+    "voicemail",
+    "ivr",
+    "no_answer",
+    "busy",
+    "invalid_number",
+    "blocked",
+    "error",  # the platform's, the account's or the carrier's
+    "unknown",  # no reason, or one that is new to us
+]
+
+
+class Turn(Contract):
+    speaker: Speaker
+    text: str
+    time: float | None = Field(default=None, description="Seconds from the start of the call.")
+
+
+class CallFacts(Contract):
+    """The fields that may leave redaction. Adding one here adds it to the allow-list."""
+
+    call_id: str = Field(min_length=1, max_length=200)
+    provider: Provider
+    mode: Mode = "real"
+    direction: Direction = "outbound"
+    phone: str | None = Field(default=None, description="The far end's number.")
+    ended_at: AwareDatetime | None = None
+    duration_s: float | None = None
+    # When the provider sent this event. It orders two analyses of one call.
+    sent_at: AwareDatetime | None = None
+    # False only where the provider will follow this event with its analysis.
+    final: bool = True
+    ending: Ending = "unknown"
+    # The provider's own code for the ending; never free text.
+    end_reason: str | None = None
+    # The provider's analysis; None where it did not say.
+    successful: bool | None = None
+    in_voicemail: bool | None = None
+    # True where the payload has no transcript at all, which is not the same as silence.
+    transcript_missing: bool = False
+    turns: list[Turn] = []
+    summary: str | None = None
+
+    @property
+    def callee_spoke(self) -> bool:
+        return any(turn.speaker == "user" and turn.text.strip() for turn in self.turns)
+
+
+class Call(CallFacts):
+    """A call as a provider told it. It holds personal data, and is never stored or logged."""
+
+    # Metadata and dynamic variables as text, under their own names (the last part, if nested).
+    # `agent_id` is among them. Redaction takes the join keys and the known names from here.
+    variables: dict[str, str] = {}
+
+
+class RedactedCall(CallFacts):
+    """A call past redaction. Only `phone` and `keys` are as they came."""
+
+    received_at: AwareDatetime
+    keys: dict[str, str] = {}
+
+    @property
+    def campaign(self) -> str | None:
+        return self.keys.get("campaign_id")

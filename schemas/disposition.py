@@ -1,0 +1,121 @@
+"""The six dimensions of a disposition, and the headline and action that follow from them."""
+
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from schemas.base import Contract
+
+Connection = Literal[
+    "HUMAN", "VOICEMAIL", "IVR", "SCREENED", "NO_ANSWER", "BUSY", "INVALID_NUMBER", "BLOCKED"
+]
+Party = Literal["DECISION_MAKER", "GATEKEEPER", "WRONG_PERSON", "REASSIGNED"]
+Interest = Literal["INTERESTED", "NOT_INTERESTED", "UNAVAILABLE", "HUNG_UP"]
+Outcome = Literal["SUCCESS", "TRANSFERRED", "CALLBACK"]
+Compliance = Literal["DO_NOT_CALL"]
+System = Literal["PLATFORM_ERROR"]
+Value = Literal[Connection, Party, Interest, Outcome, Compliance, System]
+
+Dimension = Literal[
+    "d1Connection", "d2Party", "d3Interest", "d4Outcome", "d5Compliance", "d6System"
+]
+
+VALUES: dict[Dimension, tuple[Value, ...]] = {
+    "d1Connection": get_args(Connection),
+    "d2Party": get_args(Party),
+    "d3Interest": get_args(Interest),
+    "d4Outcome": get_args(Outcome),
+    "d5Compliance": get_args(Compliance),
+    "d6System": get_args(System),
+}
+DIMENSION_OF = {value: dimension for dimension, values in VALUES.items() for value in values}
+
+MACHINES: frozenset[Value] = frozenset({"VOICEMAIL", "IVR", "SCREENED"})
+WRONG_NUMBERS: frozenset[Value] = frozenset({"WRONG_PERSON", "REASSIGNED"})
+
+Headline = Literal[
+    "do_not_call",
+    "failed",
+    "voicemail",
+    "ivr",
+    "screened",
+    "no_answer",
+    "busy",
+    "invalid_number",
+    "blocked",
+    "wrong_number",
+    "success",
+    "transferred",
+    "callback",
+    "interested",
+    "not_interested",
+    "unavailable",
+    "hung_up",
+    "needs_review",
+]
+HEADLINES: tuple[Headline, ...] = get_args(Headline)
+
+NextAction = Literal["suppress", "stop", "callback", "follow_up", "review", "retry"]
+
+ReviewReason = Literal[
+    "possible_opt_out", "steps_disagree", "possible_wrong_number", "low_confidence", "no_headline"
+]
+
+
+class Evidence(Contract):
+    turn: int = Field(description="Index into the call's turns.")
+    quote: str = Field(description="Exactly as it stands in that redacted turn.")
+
+
+class Finding(Contract):
+    """One step's answer for one dimension."""
+
+    value: Value
+    confidence: float = Field(ge=0, le=1)
+    source: str = Field(
+        description="`<provider>_analysis`, `phrase_list`, `llm`, `default` or `reviewer`."
+    )
+    evidence: list[Evidence] = []
+
+    @property
+    def dimension(self) -> Dimension:
+        return DIMENSION_OF[self.value]
+
+
+class Entry(Finding):
+    """The finding that holds a dimension, with those that it beat."""
+
+    outranked: list[Finding] = []
+
+
+class Vector(Contract):
+    d1Connection: Entry | None = None
+    d2Party: Entry | None = None
+    d3Interest: Entry | None = None
+    d4Outcome: Entry | None = None
+    d5Compliance: Entry | None = None
+    d6System: Entry | None = None
+
+    def entries(self) -> dict[Dimension, Entry]:
+        """The dimensions that are filled."""
+        return {name: entry for name in VALUES if (entry := getattr(self, name))}
+
+    def value(self, dimension: Dimension) -> Value | None:
+        entry: Entry | None = getattr(self, dimension)
+        return entry.value if entry else None
+
+
+class Callback(Contract):
+    when: str | None = Field(default=None, description="The callee's own words; never a guess.")
+    other_number: bool = Field(default=False, description="Whether another number was given.")
+
+
+class Disposition(Contract):
+    headline: Headline
+    # The dimension that gave the headline; None for `needs_review`.
+    decided_by: Dimension | None = None
+    vector: Vector
+    review_reasons: list[ReviewReason] = []
+    callback: Callback | None = None
+    # With REASSIGNED: the business still answers, and only the contact has left.
+    business_remains: bool = False

@@ -1,0 +1,71 @@
+"""What the phrase list heard and what the model answered."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from schemas.base import Contract
+from schemas.disposition import Callback, Evidence, Finding
+from schemas.markers import MarkerProfile
+
+
+class Hint(Contract):
+    """Words that suggest something costly to miss, without settling it."""
+
+    kind: Literal["opt_out", "wrong_number"]
+    evidence: Evidence
+
+
+class Heard(Contract):
+    """The phrase list's reading of a call: at most one finding a dimension."""
+
+    dictionary_version: str
+    findings: list[Finding] = []
+    hints: list[Hint] = []
+    callback: Callback | None = None
+    # With REASSIGNED: the business still answers, and only the contact has left.
+    business_remains: bool = False
+    # A person spoke first, and then put the call through to a mailbox or a menu.
+    person_before_machine: bool = False
+    # The callee gave nothing beyond greetings, "yes, speaking", "who is this?" and the like.
+    said_little: bool = False
+
+
+class Usage(Contract):
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float = 0
+
+
+ModelFailure = Literal[
+    "timeout",
+    "unreachable",
+    "rate_limited",
+    "out_of_quota",
+    "rejected",  # the server refuses the request itself: a bad key, an unknown model
+    "refused",  # the model declined to answer
+    "unreadable",  # nothing usable in the reply
+    "breaker_open",
+    "cap_reached",
+]
+
+ExtractionStatus = Literal["ok", "not_needed", "off", "failed"]
+
+
+class ModelAnswer(Contract):
+    """The result of the model step, whether or not a request was made."""
+
+    status: ExtractionStatus
+    failure: ModelFailure | None = None
+    model: str | None = None
+    usage: Usage = Usage()
+    rules_version: str | None = None
+    # At most one a dimension, each with a quote that was found in the callee's turns.
+    findings: list[Finding] = []
+    # The model said that the callee did not opt out, which is more than not knowing.
+    no_opt_out: bool = False
+    callback: Callback | None = None
+    business_remains: bool = False
+    reasoning: str | None = None
+    profile: MarkerProfile = Field(default=MarkerProfile())

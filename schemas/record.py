@@ -1,0 +1,71 @@
+"""What consumers get: the call record and the outbox event."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from schemas.base import Contract
+from schemas.call import Direction, Mode, Provider, Turn
+from schemas.disposition import Callback, Headline, NextAction, ReviewReason, Vector
+from schemas.extraction import ExtractionStatus, ModelFailure
+from schemas.markers import MarkerProfile
+
+
+class ExtractionReport(Contract):
+    status: ExtractionStatus
+    failure: ModelFailure | None = None
+    model: str | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float = 0
+    dictionary_version: str
+    rules_version: str | None = None
+    reasoning: str | None = None
+
+
+class Verdict(Contract):
+    call_id: str
+    revision: int = Field(description="Rises with every change. The highest wins.")
+    provider: Provider
+    mode: Mode
+    direction: Direction
+    ended_at: AwareDatetime = Field(description="The call's own end, else when it was received.")
+    duration_s: float | None
+    end_reason: str | None = Field(description="The provider's own code.")
+    phone: str | None = Field(description="The far end's number, unredacted.")
+    keys: dict[str, str] = Field(description="Join keys back to the lead, unredacted.")
+    headline: Headline
+    source: str | None = Field(description="Who gave the headline; `reviewer` after a review.")
+    next_action: NextAction
+    needs_review: bool
+    review_reasons: list[ReviewReason]
+    review_status: Literal["none", "queued", "confirmed", "corrected", "timed_out"]
+    after_opt_out: bool = Field(description="This number had opted out on an earlier call.")
+    disposition_vector: Vector
+    summary: str | None
+    callback: Callback | None
+    extraction: ExtractionReport
+
+
+class CallRecord(MarkerProfile, Verdict):
+    turns: list[Turn]
+    text: Literal["kept", "expired", "erased"] = Field(
+        default="kept", description="What has become of the transcript and all that quotes it."
+    )
+
+
+class DispositionData(MarkerProfile, Verdict):
+    previous_headline: Headline | None
+
+
+class DispositionEvent(Contract):
+    """A CloudEvent in structured mode."""
+
+    specversion: Literal["1.0"] = "1.0"
+    type: Literal["aftercall.disposition.v1"] = "aftercall.disposition.v1"
+    source: str = "/aftercall"
+    id: str = Field(description="The same for a repeat, and never shared by two different events.")
+    subject: str = Field(description="The call id.")
+    time: AwareDatetime
+    datacontenttype: Literal["application/json"] = "application/json"
+    data: DispositionData

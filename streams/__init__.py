@@ -1,0 +1,1 @@
+"""How work moves and lasts: topics, delivery, tables, the outbox and metrics."""
