@@ -1,0 +1,1 @@
+"""Works out who answered and how the call went."""

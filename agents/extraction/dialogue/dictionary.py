@@ -1,0 +1,172 @@
+"""Loads the phrases that ship with aftercall, and a user's own on top of them."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agents.extraction.dialogue.cues import Cue
+from agents.extraction.dialogue.matcher import Matcher
+from agents.extraction.dialogue.notation import BadPattern, Notation, Pattern, may_be_empty
+from agents.extraction.dialogue.speech import EDGE, PAUSE, Speech, Spelling
+from schemas.base import BadRecord
+
+PHRASES = Path(__file__).parent / "phrases"
+
+Name = TypeVar("Name", bound=str)
+
+
+class BadDictionary(ValueError):
+    """A dictionary file that cannot be used. The message names the file and the cause."""
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Phrases(_Table):
+    say: list[str] = []
+    unless: list[str] = []
+
+
+class _Question(_Phrases):
+    yes: Cue | None = None
+    no: Cue | None = None
+
+
+class _Clauses(_Table):
+    lead_ins: list[str] = []
+    openers: list[str] = []
+
+
+class _File(_Table):
+    version: str | None = None
+    spellings: dict[str, str] = {}
+    clauses: _Clauses = _Clauses()
+    words: dict[str, list[str]] = {}
+    cues: dict[Cue, _Phrases] = {}
+    questions: dict[str, _Question] = {}
+
+
+class PhraseBook(Generic[Name]):
+    """Named sets of phrases, each with the contexts in which it does not count."""
+
+    def __init__(self, patterns: Mapping[tuple[Name, bool], list[Pattern]]) -> None:
+        self._matcher = Matcher(patterns)
+
+    def find(self, speech: Speech) -> list[tuple[Name, int, int]]:
+        """`(name, start, end)` in the order spoken, less any that an `unless` phrase touches."""
+        words = speech.words
+        found = []
+        excepted: dict[Name, set[int]] = {}
+        for (name, counts), start, end in self._matcher.find(words):
+            while start < end and words[start] in (EDGE, PAUSE):
+                start += 1
+            while start < end and words[end - 1] in (EDGE, PAUSE):
+                end -= 1
+            if not counts:
+                excepted.setdefault(name, set()).update(range(start, end))
+            elif start < end:
+                found.append((start, end, name))
+        return [
+            (name, start, end)
+            for start, end, name in sorted(set(found))
+            if name not in excepted or excepted[name].isdisjoint(range(start, end))
+        ]
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    version: str
+    spelling: Spelling
+    cues: PhraseBook[Cue]  # in the callee's turns
+    questions: PhraseBook[str]  # in the agent's
+    answers: Mapping[tuple[str, Cue], Cue]  # what "yes" or "no" means after a question
+
+
+def load_dictionary(extra: Path | None = None) -> Dictionary:
+    """The built-in dictionary, extended by the file `extra`. Raises `BadDictionary`."""
+    if extra is None:
+        return _built_in()
+    own = _read(extra)
+    # A record names the phrases that read it, so an extension always shows in the version.
+    own.version = own.version or extra.stem
+    try:
+        return _compile([*_built_in_files(), own])
+    except BadPattern as error:
+        raise BadDictionary(f"{extra}: {error}") from None
+    except RecursionError:
+        raise BadDictionary(f"{extra}: a pattern is nested too deeply") from None
+
+
+@cache
+def _built_in() -> Dictionary:
+    return _compile(_built_in_files())
+
+
+def _built_in_files() -> list[_File]:
+    return [_read(path) for path in sorted(PHRASES.glob("*.toml"))]
+
+
+def _read(path: Path) -> _File:
+    try:
+        return _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise BadDictionary(f"{path}: {BadRecord.from_validation(error)}") from None
+    except OSError as error:
+        raise BadDictionary(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise BadDictionary(f"{path}: not TOML in UTF-8: {error}") from None
+
+
+def _compile(files: list[_File]) -> Dictionary:
+    spelling = Spelling(
+        respelled={
+            written.lower(): tuple(meant.lower().split())
+            for file in files
+            for written, meant in file.spellings.items()
+        },
+        lead_ins=frozenset(_entries([row for file in files for row in file.clauses.lead_ins])),
+        openers=frozenset(_entries([row for file in files for row in file.clauses.openers])),
+    )
+    classes: dict[str, list[str]] = {}
+    answers: dict[tuple[str, Cue], Cue] = {}
+    for file in files:
+        for name, sources in file.words.items():
+            classes.setdefault(name, []).extend(sources)
+        for name, question in file.questions.items():
+            if question.yes:
+                answers[name, "yes"] = question.yes
+            if question.no:
+                answers[name, "no"] = question.no
+    notation = Notation(classes, spelling)
+    for name in classes:
+        notation.parse(f"@{name}")  # so that a mistake shows even in a class that nothing uses
+    return Dictionary(
+        version="+".join(file.version for file in files if file.version),
+        spelling=spelling,
+        cues=_phrase_book([file.cues for file in files], notation),
+        questions=_phrase_book([file.questions for file in files], notation),
+        answers=answers,
+    )
+
+
+def _entries(rows: list[str]) -> Iterator[str]:
+    return (entry.strip().lower() for row in rows for entry in row.split("|"))
+
+
+def _phrase_book(tables: list[Mapping[Name, _Phrases]], notation: Notation) -> PhraseBook[Name]:
+    patterns: dict[tuple[Name, bool], list[Pattern]] = {}
+    for table in tables:
+        for name, phrases in table.items():
+            for counts, sources in ((True, phrases.say), (False, phrases.unless)):
+                for source in sources:
+                    pattern = notation.parse(source)
+                    if may_be_empty(pattern):
+                        raise BadPattern(f'"{source}", under {name}, needs no word to match')
+                    patterns.setdefault((name, counts), []).append(pattern)
+    return PhraseBook(patterns)

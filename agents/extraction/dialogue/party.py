@@ -1,0 +1,175 @@
+"""Follows the dialogue to find who was on the line by the end of it."""
+
+from dataclasses import dataclass
+
+from agents.extraction.dialogue.cues import IMPLIED, LIKELY, PLAIN, Cue, Reply, Said
+from schemas.disposition import WRONG_NUMBERS, Finding, Party
+
+# After a hand-over, this many turns with no word of who is speaking leave it unknown.
+UNPLACED_TURNS = 2
+
+
+@dataclass(frozen=True)
+class Answerer:
+    party: Finding | None
+    doubt: Said | None  # words that hint at a wrong number, and that nothing settled
+    business_remains: bool
+
+
+def read_party(replies: list[Reply], *, contact_named: bool) -> Answerer:
+    """`contact_named` is whether the agent wanted a person, and not just whoever is in charge."""
+    floor = _Floor(contact_named)
+    for reply in replies:
+        floor.hear(reply)
+    return floor.conclude()
+
+
+class _Floor:
+    """Who holds the floor so far. Each cue may replace that, by rules on what corrects what."""
+
+    def __init__(self, contact_named: bool) -> None:
+        self.contact_named = contact_named
+        self.party: Party | None = None
+        self.basis: Said | None = None
+        self.confidence = LIKELY
+        self.doubt: Said | None = None
+        self.latest: dict[Cue, Said] = {}
+        self.unplaced_turns = 0
+
+    def hear(self, reply: Reply) -> None:
+        before = self.basis
+        for said in reply.said:
+            self._claim_to_decide(said, reply)
+            self._speak_for_another(said, reply)
+            self._deny_the_number(said)
+            self.latest[said.cue] = said
+        if before and before is self.basis and before.cue == "fetches":
+            self._come_to_the_phone(reply)
+
+    def conclude(self) -> Answerer:
+        if self.unplaced_turns >= UNPLACED_TURNS and self._rests_on("fetches"):
+            self._clear()
+        found = None
+        if self.party and self.basis:
+            found = self.basis.finding(self.party, self.confidence)
+        remains = (
+            self.party == "REASSIGNED"
+            and not self._heard("closed", "passed_on")
+            and self._heard("left", "business_answers", "staff", "right_place")
+        )
+        return Answerer(found, None if self._is_wrong else self.doubt, remains)
+
+    def _claim_to_decide(self, said: Said, reply: Reply) -> None:
+        match said.cue:
+            case "is_contact" | "thats_me" if reply.prompted or said.cue == "is_contact":
+                # "I'm Sam too, but not that one" and "I sold it. Yes, this is Sam" change nothing.
+                if not self._is_wrong or self._corrected(said):
+                    self._settle("DECISION_MAKER", said, PLAIN)
+            case "decides":
+                # Whoever has a wrong number may well own some other business.
+                if self.party == "WRONG_PERSON" or self._heard("passed_on", "closed"):
+                    if self._corrected(said):
+                        self._settle("DECISION_MAKER", said, IMPLIED)
+                elif not self._rests_on("is_contact", "thats_me"):
+                    self._settle("DECISION_MAKER", said, PLAIN)
+            case "confirms" if self.party in (None, "GATEKEEPER"):
+                self._settle("DECISION_MAKER", said, IMPLIED)
+            case "not_me" if self.party == "DECISION_MAKER" and not self._rests_on("decides"):
+                self._clear()
+            case "other_name" if self._rests_on("confirms") and self._same_turn(said):
+                if self.contact_named:
+                    self._clear()
+
+    def _speak_for_another(self, said: Said, reply: Reply) -> None:
+        match said.cue:
+            case "still_there" | "right_place" if self._is_wrong:
+                if said.cue == "still_there" and self.party == "REASSIGNED":
+                    self._clear()
+                    self.doubt = said
+                elif self._corrected(said):
+                    self._clear()
+            case "still_there" | "right_place":
+                self.doubt = None
+            case "stand_in" | "staff" | "defers" | "away" | "screens" | "fetches":
+                if (reply.prompted or said.cue == "stand_in") and self._makes_gatekeeper(said):
+                    self._settle("GATEKEEPER", said, LIKELY if said.cue == "fetches" else IMPLIED)
+
+    def _makes_gatekeeper(self, said: Said) -> bool:
+        if self._is_wrong:
+            # Where any owner will do, the one who left is no loss if there is another to ask for.
+            replaced = not self.contact_named and self._rests_on("left", "gone")
+            return self._corrected(said) or (replaced and self._heard("business_answers"))
+        if self.party != "DECISION_MAKER":
+            return True
+        if self._rests_on("decides"):
+            return self._corrected(said) or (said.cue == "defers" and not self._same_turn(said))
+        if said.cue == "stand_in" or (said.names_contact and said.cue in ("away", "fetches")):
+            return True
+        if self._rests_on("confirms") and self._same_turn(said):
+            return said.cue != "staff" or not self.contact_named  # "Yeah, he's out"
+        # The person called for stays so, whatever their job and whoever else they speak of.
+        return not self.contact_named and said.cue in ("defers", "staff") and self._corrected(said)
+
+    def _deny_the_number(self, said: Said) -> None:
+        match said.cue:
+            case "wrong_number" if self.party != "REASSIGNED":
+                self._settle("WRONG_PERSON", said, PLAIN)
+            case "wrong_place" if not self._is_wrong:
+                earlier = self.latest.get("wrong_place")
+                twice = earlier and (earlier.turn < said.turn or earlier.end <= said.start)
+                if self.party is None and (twice or self._heard("not_me")):
+                    self._settle("WRONG_PERSON", said, LIKELY)
+                elif self.party is None or self._rests_on("confirms"):
+                    self.doubt = said
+            case "passed_on" | "closed":
+                self._settle("REASSIGNED", said, IMPLIED)
+            case "left" | "gone":
+                # Once the decision maker is on, "he retired" is about somebody else.
+                if self.party != "DECISION_MAKER" or said.names_contact or self._just_agreed(said):
+                    self._settle("REASSIGNED", said, IMPLIED)
+            case "retired" if self.party in (None, "DECISION_MAKER"):
+                if not self._rests_on("decides"):
+                    self._settle("REASSIGNED", said, LIKELY)
+            case "maybe_gone" if self.party != "DECISION_MAKER":
+                self.doubt = said
+
+    def _come_to_the_phone(self, reply: Reply) -> None:
+        """After "I'll get her", a fresh hello is hers."""
+        hello = reply.first("greeting", "other_name")
+        if hello and not (self.contact_named and reply.first("other_name")):
+            self._settle("DECISION_MAKER", hello, LIKELY)
+        else:
+            self.unplaced_turns += 1
+
+    @property
+    def _is_wrong(self) -> bool:
+        return self.party in WRONG_NUMBERS
+
+    def _heard(self, *cues: Cue) -> bool:
+        return any(cue in self.latest for cue in cues)
+
+    def _rests_on(self, *cues: Cue) -> bool:
+        return self.basis is not None and self.basis.cue in cues
+
+    def _same_turn(self, said: Said) -> bool:
+        return self.basis is not None and self.basis.turn == said.turn
+
+    def _just_agreed(self, said: Said) -> bool:
+        return self._rests_on("confirms") and self._same_turn(said)
+
+    def _corrected(self, said: Said) -> bool:
+        """Whether "oh wait" or its like came between what stands and this."""
+        mark = self.latest.get("correction")
+        if not mark or not self.basis:
+            return False
+        return (self.basis.turn, self.basis.start) < (mark.turn, mark.start) and (
+            mark.turn == said.turn
+        )
+
+    def _settle(self, party: Party, said: Said, confidence: float) -> None:
+        self.party, self.basis, self.confidence = party, said, confidence
+        if self.doubt and (self.doubt.cue == "wrong_place" or party == "DECISION_MAKER"):
+            self.doubt = None
+
+    def _clear(self) -> None:
+        self.party = self.basis = None
