@@ -32,6 +32,7 @@ class ReviewRequest(Contract, extra="forbid"):
 
 
 class Review(ReviewRequest, extra="ignore"):
+    format: Literal[1] = 1
     kind: Literal["review"] = "review"
     review_id: str
     call_id: str

@@ -1,1 +1,1 @@
-"""Works out who answered and how the call went."""
+"""Extraction: the phrase list, then at most one request to the model."""

@@ -1,0 +1,26 @@
+"""Aggregation: a call's state, its revisions, and the events that announce them."""
+
+from agents.aggregation.changes import apply_change
+from agents.aggregation.merge import merge_calls
+from agents.aggregation.record import ended_at, final_disposition
+from agents.aggregation.update import (
+    Number,
+    Update,
+    conclude,
+    follows_opt_out,
+    number_of,
+    opts_out,
+)
+
+__all__ = [
+    "Number",
+    "Update",
+    "apply_change",
+    "conclude",
+    "ended_at",
+    "final_disposition",
+    "follows_opt_out",
+    "merge_calls",
+    "number_of",
+    "opts_out",
+]

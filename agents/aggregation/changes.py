@@ -1,0 +1,106 @@
+"""What each kind of change does to a call's state. Applying one twice changes nothing more."""
+
+import zlib
+from typing import assert_never
+
+from agents.aggregation.forgetting import without_text
+from agents.aggregation.merge import merge, merge_calls
+from agents.aggregation.record import final_disposition
+from agents.resolution import Policy
+from schemas.call import RedactedCall
+from schemas.messages import Change, Learned, MarkersImported, Order, Parked, Resolved
+from schemas.review import KeptReview, Review
+from schemas.state import CallState
+
+
+def apply_change(state: CallState, change: Change, policy: Policy) -> CallState:
+    if state.text != "kept" and not isinstance(change, Order | Review):
+        return state  # No redelivery brings the text back.
+    match change:
+        case Resolved():
+            return _resolve(state, change, policy)
+        case Parked():
+            return _park(state, change)
+        case Review():
+            return _review(state, change)
+        case Order():
+            return _obey(state, change)
+        case Learned():
+            return _learn(state, change)
+        case MarkersImported():
+            return state.model_copy(update={"imported": change.imported})
+        case _:
+            assert_never(change)
+
+
+def _resolve(state: CallState, incoming: Resolved, policy: Policy) -> CallState:
+    resolved = merge(state.resolved, incoming, policy) if state.resolved else incoming
+    parked = state.parked
+    return state.model_copy(
+        update={
+            "resolved": resolved,
+            "parked": parked if parked and _adds_words(parked.call, resolved.call) else None,
+            "first_received_at": state.first_received_at or incoming.call.received_at,
+            "sampled": state.sampled if state.resolved else _drawn(resolved, policy),
+        }
+    )
+
+
+def _park(state: CallState, parked: Parked) -> CallState:
+    if state.resolved and not _adds_words(parked.call, state.resolved.call):
+        return state
+    if state.parked:
+        parked = state.parked.model_copy(
+            update={"call": merge_calls(state.parked.call, parked.call)}
+        )
+    first_received_at = state.first_received_at or parked.call.received_at
+    return state.model_copy(update={"parked": parked, "first_received_at": first_received_at})
+
+
+def _adds_words(parked: RedactedCall, decided: RedactedCall) -> bool:
+    """An analysis can come without its transcript; the parked event must then still be read."""
+    return bool(parked.turns) and not decided.turns
+
+
+def _drawn(resolved: Resolved, policy: Policy) -> bool:
+    """Whether a confident call joins the random sample. The id decides, so every worker agrees."""
+    eligible = resolved.call.callee_spoke and not resolved.disposition.review_reasons
+    return eligible and zlib.crc32(resolved.call_id.encode()) < policy.review_sample * 2**32
+
+
+def _review(state: CallState, review: Review) -> CallState:
+    if state.text == "erased" or any(k.review.review_id == review.review_id for k in state.reviews):
+        return state
+    revision = state.current.number if state.current else 0
+    # A review that was applied a moment ago has not been given its revision yet.
+    overtaken = any(k.review.base_revision == review.base_revision for k in state.applied_reviews)
+    kept = KeptReview(
+        review=review,
+        applied=review.base_revision is None
+        or (review.base_revision >= revision and not overtaken),
+        seen=final_disposition(state) if state.resolved else None,
+        sampled=state.sampled,
+    )
+    return state.model_copy(update={"reviews": [*state.reviews, kept]})
+
+
+def _learn(state: CallState, learned: Learned) -> CallState:
+    reviews = [
+        kept.model_copy(update={"learned": learned.note})
+        if kept.review.review_id == learned.review_id and kept.learned is None
+        else kept
+        for kept in state.reviews
+    ]
+    return state.model_copy(update={"reviews": reviews})
+
+
+def _obey(state: CallState, order: Order) -> CallState:
+    match order.kind:
+        case "erase" if state.text != "erased":
+            return without_text(state, "erased")
+        case "expire_text" | "expire_record" if state.text == "kept" and state.resolved:
+            return without_text(state, "expired")
+        case "time_out" if state.current and "possible_opt_out" not in state.current.doubts:
+            return state.model_copy(update={"timed_out": True})
+        case _:
+            return state

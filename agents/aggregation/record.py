@@ -1,0 +1,133 @@
+"""From a call's state to the event that announces it."""
+
+import uuid
+from datetime import datetime
+from typing import Literal
+
+from agents.markers import with_outcome
+from agents.resolution import Policy, next_action, said_little, with_reviews
+from schemas.disposition import Disposition, Headline
+from schemas.record import DispositionData, DispositionEvent, ExtractionReport
+from schemas.state import CallState, Revision
+
+
+def final_disposition(state: CallState) -> Disposition:
+    """What the steps decided, as the reviews leave it."""
+    resolved = state.resolved
+    assert resolved is not None
+    reviews = state.applied_reviews
+    if not reviews:
+        return resolved.disposition
+    quiet = state.text == "kept" and said_little(resolved.call, resolved.heard)
+    return with_reviews(resolved.disposition, reviews, said_little=quiet)
+
+
+def ended_at(state: CallState) -> datetime:
+    assert state.resolved is not None and state.first_received_at is not None
+    return state.resolved.call.ended_at or state.first_received_at
+
+
+def revise(state: CallState, policy: Policy, now: datetime, *, force: bool = False) -> CallState:
+    """Give the call a new revision and event, if what a consumer would read has changed."""
+    last = state.current
+    if last and state.event and not force:
+        announced = DispositionEvent.model_validate_json(state.event).data
+        if announced == _data(state, policy, last.number, announced.previous_headline):
+            return state
+
+    data = _data(state, policy, last.number + 1 if last else 1, last.headline if last else None)
+    revision = Revision(
+        number=data.revision,
+        at=now,
+        headline=data.headline,
+        source=data.source,
+        next_action=data.next_action,
+        reached_person=data.disposition_vector.value("d1Connection") == "HUMAN",
+        party=data.disposition_vector.value("d2Party"),
+        doubts=data.review_reasons if data.needs_review else [],
+    )
+    history = [*state.history, revision]
+    return state.model_copy(update={"history": history, "event": _event(data, now)})
+
+
+def reword(state: CallState, policy: Policy, now: datetime) -> CallState:
+    """Write the stored event again without the text that has gone. It is no news, and not sent."""
+    assert state.current is not None
+    previous = state.history[-2].headline if len(state.history) > 1 else None
+    data = _data(state, policy, state.current.number, previous)
+    return state.model_copy(update={"event": _event(data, now)})
+
+
+def _event(data: DispositionData, now: datetime) -> str:
+    # With the time in it, even two workers that both believe they own the call differ in the id.
+    name = f"aftercall:{data.call_id}:{data.revision}:{now.timestamp()}"
+    event_id = str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+    return DispositionEvent(
+        id=event_id, subject=data.call_id, time=now, data=data
+    ).model_dump_json()
+
+
+def _data(
+    state: CallState, policy: Policy, revision: int, previous: Headline | None
+) -> DispositionData:
+    assert state.resolved is not None
+    call, answer = state.resolved.call, state.resolved.answer
+    disposition = final_disposition(state)
+    status = _review_status(state, disposition)
+    queued = status == "queued"
+    profile = state.imported or with_outcome(answer.profile, disposition.headline)
+    return DispositionData(
+        call_id=call.call_id,
+        revision=revision,
+        provider=call.provider,
+        mode=call.mode,
+        direction=call.direction,
+        ended_at=ended_at(state),
+        duration_s=call.duration_s,
+        end_reason=call.end_reason,
+        phone=call.phone,
+        keys=call.keys,
+        headline=disposition.headline,
+        previous_headline=previous,
+        source="reviewer" if state.applied_reviews else _source(disposition),
+        next_action=(
+            "suppress" if state.after_opt_out else next_action(disposition, policy, queued=queued)
+        ),
+        needs_review=queued,
+        review_reasons=disposition.review_reasons,
+        review_status=status,
+        after_opt_out=state.after_opt_out,
+        disposition_vector=disposition.vector,
+        summary=call.summary,
+        callback=disposition.callback,
+        markers=profile.markers,
+        aggregate=profile.aggregate,
+        behavior_summary=profile.behavior_summary,
+        extraction=ExtractionReport(
+            status=answer.status,
+            failure=answer.failure,
+            model=answer.model,
+            prompt_tokens=answer.usage.prompt_tokens,
+            completion_tokens=answer.usage.completion_tokens,
+            cost_usd=answer.usage.cost_usd,
+            dictionary_version=state.resolved.heard.dictionary_version,
+            rules_version=answer.rules_version,
+            reasoning=answer.reasoning,
+        ),
+    )
+
+
+def _source(disposition: Disposition) -> str | None:
+    if disposition.decided_by is None:
+        return None
+    return disposition.vector.entries()[disposition.decided_by].source
+
+
+def _review_status(
+    state: CallState, disposition: Disposition
+) -> Literal["none", "queued", "confirmed", "corrected", "timed_out"]:
+    if reasons := disposition.review_reasons:
+        return "timed_out" if state.timed_out and "possible_opt_out" not in reasons else "queued"
+    if reviews := state.applied_reviews:
+        return "corrected" if any(kept.review.corrections for kept in reviews) else "confirmed"
+    return "none"

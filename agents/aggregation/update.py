@@ -1,0 +1,90 @@
+"""One call's share of a batch: its state before, its state after, and what to tell the dialer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from agents.aggregation.record import ended_at, final_disposition, revise, reword
+from agents.resolution import Policy
+from schemas.call import Mode
+from schemas.messages import Change, Learned, Order, Parked
+from schemas.state import CallState
+
+# An opt-out belongs to a number. A rehearsal's never suppresses a real call.
+Number = tuple[Mode, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    call_id: str
+    before: CallState | None
+    # None where the call is not stored: it has expired, or nothing is known of it.
+    after: CallState | None
+    # The stored event is sent even if nothing changed, since its first sending may have died.
+    announce: bool
+
+    @property
+    def changed(self) -> bool:
+        return self.after is not self.before
+
+    @property
+    def revised(self) -> bool:
+        revisions = len(self.after.history) if self.after else 0
+        return revisions > (len(self.before.history) if self.before else 0)
+
+
+def number_of(state: CallState) -> Number | None:
+    call = state.resolved.call if state.resolved else None
+    return (call.mode, call.phone) if call and call.phone else None
+
+
+def opts_out(state: CallState) -> bool:
+    """Unlike `CallState.opted_out`, this holds before the change has been given a revision."""
+    return state.resolved is not None and final_disposition(state).headline == "do_not_call"
+
+
+def follows_opt_out(state: CallState, opt_outs: Mapping[Number, float]) -> bool:
+    """`opt_outs` holds the end of each number's first opt-out, in epoch seconds."""
+    number = number_of(state)
+    return number in opt_outs and opt_outs[number] < ended_at(state).timestamp()
+
+
+def conclude(
+    before: CallState | None,
+    state: CallState,
+    changes: Sequence[Change],
+    opt_outs: Mapping[Number, float],
+    policy: Policy,
+    now: datetime,
+) -> Update:
+    """Finish a state to which `changes` have been applied."""
+    call_id = state.call_id
+    start = before or CallState(call_id=call_id)
+    orders = {change.kind for change in changes if isinstance(change, Order)}
+    if "expire_record" in orders and not state.opted_out and state.text != "erased":
+        return Update(call_id, before, None, announce=False)
+
+    if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out:
+        state = state.model_copy(update={"after_opt_out": not state.after_opt_out})
+    announce = any(_is_news(change, state) for change in changes)
+    if state == start:
+        return Update(call_id, before, before, announce and start.event is not None)
+
+    if state.resolved and announce:
+        reviewed = len(state.applied_reviews) > len(start.applied_reviews)
+        state = revise(state, policy, now, force=reviewed)
+    elif state.current and state.text != start.text:
+        state = reword(state, policy, now)
+    after = state.model_copy(update={"version": start.version + 1})
+    return Update(call_id, before, after, announce and after.event is not None)
+
+
+def _is_news(change: Change, state: CallState) -> bool:
+    if isinstance(change, Parked | Learned):
+        return False
+    if state.text == "erased":
+        # Erasure takes a call's events out of the embedded outbox, and an opt-out must get through.
+        return change.kind == "erase" and opts_out(state)
+    if state.text == "expired":
+        return change.kind in ("review", "recheck", "time_out")
+    return True

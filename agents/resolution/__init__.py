@@ -1,0 +1,19 @@
+"""Resolution: the vector, the headline, and whether a person should look."""
+
+from agents.resolution.decision import resolve, said_little
+from agents.resolution.policy import Policy, next_action
+from agents.resolution.provider import provider_findings
+from agents.resolution.reviews import with_reviews
+from agents.resolution.waterfall import WATERFALL, headline_of, walk
+
+__all__ = [
+    "WATERFALL",
+    "Policy",
+    "headline_of",
+    "next_action",
+    "provider_findings",
+    "resolve",
+    "said_little",
+    "walk",
+    "with_reviews",
+]

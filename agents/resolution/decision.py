@@ -1,0 +1,63 @@
+"""Three steps' findings become one disposition."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from agents.resolution.doubts import is_assumed, review_reasons
+from agents.resolution.policy import Policy
+from agents.resolution.provider import provider_findings
+from agents.resolution.waterfall import walk, with_default
+from schemas.call import CallFacts
+from schemas.disposition import Callback, Dimension, Disposition, Entry, Finding, Vector
+from schemas.extraction import Heard, ModelAnswer
+
+# With its transcript withheld, a call longer than this may have held anything.
+_SILENT_CALL_S = 30
+
+
+def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) -> Disposition:
+    by_provider = provider_findings(call, heard, policy)
+    vector = with_default(
+        _ranked([*by_provider, *heard.findings, *answer.findings]),
+        said_little=said_little(call, heard),
+    )
+
+    # The words change the headline only where the provider left it open, or for an opt-out.
+    headline, decided_by = walk({finding.dimension: finding for finding in by_provider})
+    if decided_by is None or "d5Compliance" in vector:
+        headline, decided_by = walk(vector)
+
+    party = vector.get("d2Party")
+    return Disposition(
+        headline=headline,
+        decided_by=decided_by,
+        vector=Vector(**vector),
+        review_reasons=review_reasons(vector, headline, decided_by, heard, answer),
+        callback=heard.callback or answer.callback or _bare_callback(headline),
+        business_remains=party is not None
+        and party.value == "REASSIGNED"
+        and (answer.business_remains if party.source == "llm" else heard.business_remains),
+    )
+
+
+def said_little(call: CallFacts, heard: Heard) -> bool:
+    if call.transcript_missing:
+        return call.duration_s is not None and call.duration_s <= _SILENT_CALL_S
+    return heard.said_little or not call.callee_spoke
+
+
+def _ranked(findings: Iterable[Finding]) -> dict[Dimension, Entry]:
+    """The first finding for a dimension holds it, unless it is only an assumption."""
+    rivals: dict[Dimension, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        rivals[finding.dimension].append(finding)
+    vector = {}
+    for dimension, ranked in rivals.items():
+        if len(ranked) > 1 and is_assumed(ranked[0]):
+            ranked.append(ranked.pop(0))
+        vector[dimension] = Entry(**dict(ranked[0]), outranked=ranked[1:])
+    return vector
+
+
+def _bare_callback(headline: str) -> Callback | None:
+    return Callback() if headline == "callback" else None

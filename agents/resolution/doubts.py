@@ -1,0 +1,73 @@
+"""Why a call goes to a reviewer. Reviewers are few, so only a doubt that matters counts."""
+
+from collections.abc import Mapping
+
+from agents.resolution.waterfall import walk
+from schemas.disposition import (
+    MACHINES,
+    WRONG_NUMBERS,
+    Dimension,
+    Entry,
+    Finding,
+    Headline,
+    ReviewReason,
+    Value,
+)
+from schemas.extraction import Heard, ModelAnswer
+
+MIN_CONFIDENCE = 0.7
+
+# Two steps that name different members of one group tell the dialer the same thing.
+_SAME_NEWS: tuple[frozenset[Value], ...] = (
+    MACHINES | {"NO_ANSWER", "BUSY"},
+    WRONG_NUMBERS,
+    frozenset({"SUCCESS", "TRANSFERRED"}),
+    frozenset({"UNAVAILABLE", "HUNG_UP"}),
+)
+
+
+def review_reasons(
+    vector: Mapping[Dimension, Entry],
+    headline: Headline,
+    decided_by: Dimension | None,
+    heard: Heard,
+    answer: ModelAnswer,
+) -> list[ReviewReason]:
+    """The reasons, most harmful first."""
+    unsure = decided_by is not None and vector[decided_by].confidence < MIN_CONFIDENCE
+    if headline == "do_not_call":
+        # The number is suppressed whoever answered, so no other doubt changes anything.
+        return ["low_confidence"] if unsure else []
+
+    hinted = {hint.kind for hint in heard.hints}
+    party_settled = any(finding.dimension == "d2Party" for finding in answer.findings)
+    doubts: dict[ReviewReason, bool] = {
+        "possible_opt_out": "opt_out" in hinted and not answer.no_opt_out,
+        "steps_disagree": _steps_disagree(vector, headline),
+        "possible_wrong_number": (
+            "wrong_number" in hinted and headline != "wrong_number" and not party_settled
+        ),
+        "low_confidence": unsure,
+        "no_headline": decided_by is None,
+    }
+    return [reason for reason, holds in doubts.items() if holds]
+
+
+def is_assumed(finding: Finding) -> bool:
+    """A hang-up does not prove that a person answered: the provider's HUMAN is only a default."""
+    return finding.value == "HUMAN" and finding.source.endswith("_analysis")
+
+
+def _steps_disagree(vector: Mapping[Dimension, Entry], headline: Headline) -> bool:
+    values = {entry.value for entry in vector.values()}
+    return (
+        # The provider kept the headline, and the words would have given another.
+        walk(vector)[0] != headline
+        or (headline == "success" and "NOT_INTERESTED" in values)
+        or any(_contradicts(entry, other) for entry in vector.values() for other in entry.outranked)
+    )
+
+
+def _contradicts(entry: Finding, other: Finding) -> bool:
+    pair = {entry.value, other.value}
+    return len(pair) == 2 and not is_assumed(other) and not any(pair <= same for same in _SAME_NEWS)

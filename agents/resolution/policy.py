@@ -1,0 +1,38 @@
+"""The choices that a team makes for itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from schemas.disposition import Disposition, Headline, NextAction
+
+# Any other headline means `retry`: a fault of ours or the carrier's never ends a lead.
+DEFAULT_ACTIONS: Mapping[Headline, NextAction] = {
+    "wrong_number": "stop",
+    "invalid_number": "stop",
+    "not_interested": "stop",
+    "callback": "callback",
+    "success": "follow_up",
+    "transferred": "follow_up",
+    "interested": "follow_up",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    # Whether the provider's `call_successful` is enough for SUCCESS, with no quoted commitment.
+    trust_provider_success: bool = True
+    # Overrides of DEFAULT_ACTIONS.
+    actions: Mapping[Headline, NextAction] = field(default_factory=dict)
+    # The share of confident, answered calls that reviewers also see.
+    review_sample: float = 0.02
+
+
+def next_action(disposition: Disposition, policy: Policy, *, queued: bool) -> NextAction:
+    headline = disposition.headline
+    if headline == "do_not_call":
+        return "suppress"
+    if queued:
+        return "review"
+    if headline == "wrong_number" and disposition.business_remains:
+        return "follow_up"
+    return policy.actions.get(headline) or DEFAULT_ACTIONS.get(headline, "retry")

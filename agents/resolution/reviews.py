@@ -1,0 +1,62 @@
+"""A reviewer outranks every step."""
+
+from collections.abc import Sequence
+
+from agents.resolution.waterfall import walk, with_default
+from schemas.disposition import Dimension, Disposition, Entry, Finding, Value, Vector
+from schemas.review import KeptReview
+
+
+def with_reviews(
+    decided: Disposition, reviews: Sequence[KeptReview], *, said_little: bool
+) -> Disposition:
+    """A confirmation pins the headline; a correction pins the dimensions that it names."""
+    if not reviews:
+        return decided
+
+    pins: dict[Dimension, Value | None] = {}
+    confirmed: Disposition | None = None
+    for kept in reviews:
+        pins |= kept.review.corrections
+        confirmed = None if kept.review.corrections else kept.seen or decided
+    if confirmed and confirmed.decided_by:
+        pins[confirmed.decided_by] = confirmed.vector.value(confirmed.decided_by)
+
+    # A default rests on the other dimensions, so it is worked out again.
+    vector = {name: e for name, e in decided.vector.entries().items() if e.source != "default"}
+    for dimension, value in pins.items():
+        beaten = vector.pop(dimension, None)
+        if value is not None:
+            vector[dimension] = _pinned(value, beaten)
+    if "d3Interest" not in pins:
+        vector = with_default(vector, said_little=said_little)
+
+    headline, decided_by = walk(vector)
+    if confirmed and headline != "do_not_call":
+        headline, decided_by = confirmed.headline, confirmed.decided_by
+
+    # A possible opt-out that came to light after the reviewer looked still needs a look.
+    unseen_opt_out = (
+        "possible_opt_out" in decided.review_reasons
+        and "d5Compliance" not in pins
+        and not any(k.seen and "possible_opt_out" in k.seen.review_reasons for k in reviews)
+    )
+    party = vector.get("d2Party")
+    return Disposition(
+        headline=headline,
+        decided_by=decided_by,
+        vector=Vector(**vector),
+        review_reasons=["possible_opt_out"] if unseen_opt_out else [],
+        callback=decided.callback,
+        business_remains=decided.business_remains and bool(party and party.value == "REASSIGNED"),
+    )
+
+
+def _pinned(value: Value, beaten: Entry | None) -> Entry:
+    return Entry(
+        value=value,
+        confidence=1,
+        source="reviewer",
+        evidence=beaten.evidence if beaten and beaten.value == value else [],
+        outranked=[Finding(**dict(beaten)), *beaten.outranked] if beaten else [],
+    )

@@ -1,0 +1,65 @@
+"""All that is stored about one call."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from schemas.base import Contract
+from schemas.disposition import Headline, NextAction, ReviewReason, Value
+from schemas.markers import ImportedMarkers
+from schemas.messages import Message, Parked, Resolved
+from schemas.record import CallRecord, DispositionEvent
+from schemas.review import KeptReview
+
+
+class Revision(Contract):
+    """One line of a call's history, with what the tables sort it by."""
+
+    number: int
+    at: AwareDatetime
+    headline: Headline
+    source: str | None
+    next_action: NextAction
+    reached_person: bool
+    party: Value | None
+    # Why the call is in the review queue; empty where it is not.
+    doubts: list[ReviewReason]
+
+
+class CallState(Message):
+    call_id: str
+    # Counts writes. Where two copies of a state meet, the first with the highest count wins.
+    version: int = 0
+    first_received_at: AwareDatetime | None = None
+    parked: Parked | None = None
+    # What the three steps decided, before any review.
+    resolved: Resolved | None = None
+    reviews: list[KeptReview] = []
+    imported: ImportedMarkers | None = None
+    # Picked at random for review, though nothing about it is in doubt.
+    sampled: bool = False
+    timed_out: bool = False
+    after_opt_out: bool = False
+    text: Literal["kept", "expired", "erased"] = "kept"
+    history: list[Revision] = []
+    # The latest outbox event, byte for byte, so that a repeat is the same in any release.
+    event: str | None = None
+
+    @property
+    def current(self) -> Revision | None:
+        return self.history[-1] if self.history else None
+
+    @property
+    def applied_reviews(self) -> list[KeptReview]:
+        return [kept for kept in self.reviews if kept.applied]
+
+    @property
+    def opted_out(self) -> bool:
+        return self.current is not None and self.current.headline == "do_not_call"
+
+    def record(self) -> CallRecord | None:
+        """The call as consumers know it; None until it has been decided."""
+        if self.event is None or self.resolved is None:
+            return None
+        data = DispositionEvent.model_validate_json(self.event).data
+        return CallRecord(**dict(data), turns=self.resolved.call.turns, text=self.text)
