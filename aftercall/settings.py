@@ -1,0 +1,46 @@
+"""The pipeline's settings, and those that guard the doors to it."""
+
+from typing import Annotated
+
+from pydantic import SecretStr, ValidationError
+from pydantic_settings import NoDecode
+
+from schemas.call import Provider
+from streams.faults import Refusal
+from streams.settings import Pairs, PipelineSettings
+
+
+class Settings(PipelineSettings):
+    retell_secret: SecretStr | None = None
+    vapi_secret: SecretStr | None = None
+    elevenlabs_secret: SecretStr | None = None
+    bland_secret: SecretStr | None = None
+    generic_secret: SecretStr | None = None
+    # For development: a provider with no secret takes any webhook.
+    allow_unsigned_webhooks: bool = False
+
+    api_token: SecretStr | None = None
+    # name=password, for the console.
+    reviewers: Annotated[dict[str, SecretStr], NoDecode, Pairs] = {}
+    # Signs the console's cookie. Replicas must share it.
+    session_secret: SecretStr | None = None
+
+    def webhook_secret(self, provider: Provider) -> SecretStr | None:
+        secret: SecretStr | None = getattr(self, f"{provider}_secret")
+        return secret
+
+    @property
+    def protected(self) -> bool:
+        """With any credential set, neither the API nor the console is open without its own."""
+        return bool(self.api_token or self.reviewers)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        problem = first["msg"].removeprefix("Value error, ")
+        if first["loc"]:
+            problem = f"AFTERCALL_{str(first['loc'][0]).upper()}: {problem}"
+        raise Refusal(problem) from None

@@ -1,0 +1,118 @@
+"""The pipeline's settings, from the environment or `.env`. docs/configuration.md describes each."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FilePath,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from agents.redaction import DEFAULT_KEYS
+from agents.resolution import Policy
+from schemas.disposition import Headline, NextAction
+from schemas.markers import MarkerVersion
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def _pairs(value: object) -> object:
+    if isinstance(value, str):
+        pairs = (part.partition("=") for part in value.split(",") if part.strip())
+        return {name.strip(): text.strip() for name, _, text in pairs}
+    return value
+
+
+# "a,b,c" and "a=1,b=2", as people write lists in an environment.
+Commas = BeforeValidator(_split)
+Pairs = BeforeValidator(_pairs)
+
+
+class PipelineSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="AFTERCALL_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        hide_input_in_errors=True,
+        protected_namespaces=(),
+    )
+
+    # Where calls are kept
+    data_dir: Path = Path("aftercall-data")
+    kafka_brokers: Annotated[tuple[str, ...], NoDecode, Commas] = ()
+    redis_url: SecretStr | None = None
+    prefix: str = Field(default="", pattern=r"^[A-Za-z0-9._-]*$")
+
+    # Kafka
+    partitions: PositiveInt = 12
+    replication_factor: PositiveInt | None = None
+    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_ca_file: FilePath | None = None
+    kafka_session_timeout_s: float = Field(default=15, ge=6, le=30)
+    stuck_after_s: PositiveFloat = 300
+
+    # Deciding
+    analysis_wait_s: NonNegativeFloat = 120
+    keys: Annotated[tuple[str, ...], NoDecode, Commas] = tuple(DEFAULT_KEYS)
+    dictionary: FilePath | None = None
+    trust_provider_success: bool = True
+    next_actions: Annotated[dict[Headline, NextAction], NoDecode, Pairs] = {}
+    markers: MarkerVersion = "v3"
+    won: Annotated[frozenset[Headline], NoDecode, Commas] = frozenset({"success", "transferred"})
+    lost: Annotated[frozenset[Headline], NoDecode, Commas] = frozenset(
+        {"not_interested", "hung_up"}
+    )
+
+    # The model
+    openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
+    openai_model: str = Field(default="gpt-6-luna", validation_alias="OPENAI_MODEL")
+    model_prices: Annotated[tuple[float, float, float] | None, NoDecode, Commas] = None
+    model_timeout_s: PositiveFloat = 30
+    model_concurrency: PositiveInt = 64
+    model_daily_cap_usd: NonNegativeFloat = 100
+
+    # Review
+    review_timeout_hours: PositiveFloat = 48
+    review_sample: float = Field(default=0.02, ge=0, le=1)
+
+    # Retention
+    raw_retention_hours: PositiveFloat = 72
+    transcript_retention_days: PositiveFloat = 90
+    record_retention_days: float | None = Field(default=None, ge=8)
+    outbox_retention_days: PositiveFloat = 7
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if bool(self.kafka_brokers) != bool(self.redis_url):
+            raise ValueError("set both AFTERCALL_KAFKA_BROKERS and AFTERCALL_REDIS_URL, or neither")
+        signs_in = self.kafka_security_protocol.startswith("SASL")
+        if signs_in and not (self.kafka_username and self.kafka_password):
+            raise ValueError("SASL needs AFTERCALL_KAFKA_USERNAME and AFTERCALL_KAFKA_PASSWORD")
+        if "do_not_call" in self.next_actions or "suppress" in self.next_actions.values():
+            raise ValueError("AFTERCALL_NEXT_ACTIONS cannot change `do_not_call` or `suppress`")
+        if self.won & self.lost:
+            raise ValueError("AFTERCALL_WON and AFTERCALL_LOST share a headline")
+        return self
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.trust_provider_success, self.next_actions, self.review_sample)

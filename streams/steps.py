@@ -1,0 +1,94 @@
+"""The agents' functions with the settings bound in. Every way to run goes through these."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime
+
+from agents.extraction.dialogue import listen, load_dictionary
+from agents.extraction.gate import needs_model
+from agents.extraction.impersonation import impersonate
+from agents.extraction.question import ask_model
+from agents.model import Model
+from agents.redaction import redact_call
+from agents.resolution import provider_findings, resolve
+from schemas.call import Call, RedactedCall
+from schemas.extraction import Heard, ModelAnswer
+from schemas.messages import Extracted, Resolved
+from schemas.rules import RuleSet
+from streams.faults import Refusal
+from streams.settings import PipelineSettings
+
+NO_RULES = RuleSet()
+_NOT_NEEDED = ModelAnswer(status="not_needed")
+_OFF = ModelAnswer(status="off")
+
+
+class Steps:
+    def __init__(self, settings: PipelineSettings, model: Model | None = None) -> None:
+        self.settings = settings
+        self.policy = settings.policy
+        self.model = model
+        try:
+            self._dictionary = load_dictionary(settings.dictionary)
+        except ValueError as error:
+            raise Refusal(f"AFTERCALL_DICTIONARY: {error}") from None
+
+    def redact(self, call: Call, received_at: datetime) -> RedactedCall:
+        return redact_call(call, received_at=received_at, key_names=self.settings.keys)
+
+    def listen(self, call: RedactedCall) -> Heard:
+        return listen(call.turns, self._dictionary)
+
+    def without_asking(self, call: RedactedCall, heard: Heard) -> ModelAnswer | None:
+        """The model step's result where it takes no request; None where it does."""
+        if not call.callee_spoke:
+            return _NOT_NEEDED
+        if not needs_model(call, provider_findings(call, heard, self.policy), heard):
+            return _NOT_NEEDED
+        if call.mode == "rehearsal":
+            return impersonate(call, heard, self.settings.markers)
+        return None if self.model else _OFF
+
+    async def ask(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> ModelAnswer:
+        assert self.model is not None
+        return await ask_model(call, self.model, rules=rules, markers=self.settings.markers)
+
+    def resolve(self, extracted: Extracted) -> Resolved:
+        call, heard, answer = extracted.call, extracted.heard, extracted.answer
+        return Resolved(
+            call=call,
+            heard=heard,
+            answer=answer,
+            attempt=extracted.attempt,
+            disposition=resolve(call, heard, answer, self.policy),
+        )
+
+    async def decide(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> Resolved:
+        """Extraction and resolution in one go, with nothing stored."""
+        heard = self.listen(call)
+        answer = self.without_asking(call, heard) or await self.ask(call, rules)
+        return self.resolve(Extracted(call=call, heard=heard, answer=answer))
+
+
+@asynccontextmanager
+async def open_model(settings: PipelineSettings) -> AsyncIterator[Model | None]:
+    """The model behind its circuit breaker, or None where there is no key."""
+    if settings.openai_api_key is None:
+        yield None
+        return
+
+    # The SDK takes over a second to import.
+    from streams.breaker import Breaker
+    from streams.openai_model import OpenAIModel
+
+    model = OpenAIModel(
+        api_key=settings.openai_api_key.get_secret_value(),
+        base_url=settings.openai_base_url,
+        name=settings.openai_model,
+        timeout_s=settings.model_timeout_s,
+        prices=settings.model_prices,
+    )
+    try:
+        yield Breaker(model)
+    finally:
+        await model.close()
