@@ -1,0 +1,221 @@
+"""What a CSV's columns mean. A row becomes the JSON record that a provider's reader takes."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from aftercall.files.dates import Dates
+from schemas.base import BadRecord
+from schemas.providers import generic, normalise_phone, retell
+from schemas.providers.body import parse_body
+from schemas.providers.fields import Json, flag, seconds
+
+# Our name for a column, and the names it goes by, best first. Case and punctuation are ignored.
+_NAMES = {
+    "call_id": ("call_id", "conversation_id", "id"),
+    "log": ("transcript_with_tool_calls", "scrubbed_transcript_with_tool_calls"),
+    "transcript": ("transcript", "transcription", "transcript_text", "conversation", "turns"),
+    "started_at": (
+        "started_at",
+        "start_time",
+        "time",
+        "timestamp",
+        "date_time",
+        "datetime",
+        "date",
+    ),
+    "ended_at": ("ended_at", "end_time"),
+    "duration": ("duration_s", "call_duration", "duration", "duration_seconds", "duration_sec"),
+    "phone": ("phone", "phone_number", "number"),
+    "to": ("to", "to_number"),
+    "from": ("from", "from_number"),
+    "direction": ("direction",),
+    "ending": ("ending",),
+    "reason": ("disconnection_reason", "end_reason"),
+    "status": ("call_status",),
+    "type": ("call_type", "type"),
+    "summary": ("summary", "call_summary"),
+    "successful": ("successful", "call_successful"),
+    "in_voicemail": ("in_voicemail", "voicemail"),
+    "agent_id": ("agent_id",),
+}
+_BLANKS = ("", "-", "n/a", "#n/a", "na", "nan", "null", "none", "\\n")
+_CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+
+
+def _plain(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    names: list[str]
+    ours: dict[str, str]  # Our name for a column, to the file's.
+    dates: Dates
+
+    @classmethod
+    def with_header(cls, cells: list[str], dates: Dates) -> "Table | None":
+        names = [_plain(cell) for cell in cells]
+        spelled = {name.replace("_", ""): name for name in names}
+        ours: dict[str, str] = {}
+        for our_name, aliases in _NAMES.items():
+            for alias in aliases:
+                if name := spelled.get(alias.replace("_", "")):
+                    ours.setdefault(our_name, name)
+        if "call_id" in ours and ours.keys() & {"transcript", "log", "reason", "ending"}:
+            return cls(names, ours, dates)
+        return None
+
+    def record(self, cells: list[str]) -> Json | None:
+        """None for a blank row, or the header repeated where two exports were joined."""
+        cells = [cell.strip() for cell in cells]
+        if not any(cells):
+            return None
+        if any(cells[len(self.names) :]):
+            raise BadRecord("the row has more cells than the header; is a transcript unquoted?")
+        others: dict[str, str] = {}
+        for name, cell in zip(self.names, cells, strict=False):
+            if name and cell.lower() not in _BLANKS:
+                others.setdefault(name, cell)
+        row = {ours: others.pop(name) for ours, name in self.ours.items() if name in others}
+        if _plain(row.get("call_id", "")) == self.ours["call_id"]:
+            return None
+        if len(cells) < len(self.names) and not row.keys() & {
+            "transcript",
+            "log",
+            "reason",
+            "ending",
+        }:
+            raise BadRecord("the row has fewer cells than the header")
+        for field in ("call_id", "phone", "to", "from"):
+            if _ROUNDED.fullmatch(row.get(field, "")):
+                raise BadRecord(
+                    f"{self.ours[field]}: a spreadsheet has rounded this; format the column as text"
+                )
+        from_retell = "log" in self.ours or self.ours.get("reason") == "disconnection_reason"
+        labels = _labels(others)
+        return (self._retell if from_retell else self._generic)(row, others) | labels
+
+    def _retell(self, row: dict[str, str], others: dict[str, str]) -> Json:
+        started_at, ended_at = self._times(row, usual_order="mdy")
+        duration_s = self._duration(row)
+        return {
+            "call_id": row.get("call_id"),
+            "agent_id": row.get("agent_id"),
+            "call_type": _plain(row.get("type", "")),
+            "call_status": _plain(row.get("status", "")),
+            "direction": row.get("direction"),
+            "from_number": row.get("from", row.get("phone")),
+            "to_number": row.get("to", row.get("phone")),
+            "start_timestamp": started_at and round(started_at.timestamp() * 1000),
+            "end_timestamp": ended_at and round(ended_at.timestamp() * 1000),
+            "duration_ms": duration_s and round(duration_s * 1000),
+            "disconnection_reason": _reason(row.get("reason", "")),
+            "transcript_with_tool_calls": self._transcript(row, "log"),
+            "transcript": self._transcript(row, "transcript"),
+            "call_analysis": self._analysis(row, "call_summary", "call_successful"),
+            "metadata": _metadata(others),
+        }
+
+    def _generic(self, row: dict[str, str], others: dict[str, str]) -> Json:
+        started_at, ended_at = self._times(row)
+        far_end = "from" if row.get("direction", "").lower() == "inbound" else "to"
+        phone = row.get("phone", row.get(far_end))
+        ending = _plain(row.get("ending", ""))
+        if ending and ending not in generic.ENDINGS:
+            raise BadRecord(f"ending: should be one of {', '.join(generic.ENDINGS)}")
+        return {
+            "call_id": row.get("call_id"),
+            "agent_id": row.get("agent_id"),
+            "direction": row.get("direction"),
+            "phone": phone and normalise_phone(phone),
+            "started_at": started_at and started_at.isoformat(),
+            "ended_at": ended_at and ended_at.isoformat(),
+            "duration_s": self._duration(row),
+            "ending": ending,
+            "end_reason": _reason(row.get("reason", "")),
+            "transcript": self._transcript(row, "transcript"),
+            **self._analysis(row, "summary", "successful"),
+            "metadata": _metadata(others),
+        }
+
+    def _times(
+        self, row: dict[str, str], usual_order: str | None = None
+    ) -> tuple[datetime | None, ...]:
+        return tuple(
+            self.dates.read(self.ours[field], row[field], usual_order=usual_order)
+            if field in row
+            else None
+            for field in ("started_at", "ended_at")
+        )
+
+    def _duration(self, row: dict[str, str]) -> float | None:
+        written = row.get("duration")
+        if written is None:
+            return None
+        if clock := _CLOCK.fullmatch(written):
+            return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
+        duration_s = seconds(written.removesuffix("s").replace(",", "."))
+        if duration_s is None or re.fullmatch(r"\d+,\d{3}", written):
+            raise BadRecord(f"{self.ours['duration']}: should be seconds, or minutes:seconds")
+        return duration_s
+
+    def _transcript(self, row: dict[str, str], field: str) -> object:
+        written = row.get(field)
+        if written is None or not re.match(r"\[\s*[{\]]", written):
+            return written
+        try:
+            return parse_body(written.encode(errors="surrogateescape"))
+        except BadRecord as error:
+            # A spreadsheet cuts a cell at 32,767 characters; another copy may be whole.
+            if field == "log" and "transcript" in row:
+                return None
+            raise BadRecord(f"{self.ours[field]}: {error}") from None
+
+    def _analysis(self, row: dict[str, str], summary: str, successful: str) -> Json:
+        return {
+            summary: row.get("summary"),
+            successful: self._flag(row, "successful"),
+            "in_voicemail": self._flag(row, "in_voicemail"),
+        }
+
+    def _flag(self, row: dict[str, str], field: str) -> bool | None:
+        written = row.get(field, "unknown")
+        value = flag(written)
+        if value is None and written.lower() != "unknown":
+            raise BadRecord(f"{self.ours[field]}: should be true or false")
+        return value
+
+
+def _reason(written: str) -> str:
+    """A dashboard may print "User Hangup". Other words stay as they are, and are not a code."""
+    plain = _plain(written)
+    return plain if plain in retell.ENDINGS or plain.startswith("error_") else written
+
+
+def _labels(others: dict[str, str]) -> Json:
+    """Takes out the columns that `aftercall eval` reads: `tags`, and `expected_d2` and its like."""
+    labels: Json = {}
+    if "tags" in others:
+        labels["tags"] = re.findall(r"[^\s,;]+", others.pop("tags"))
+    for name in [name for name in others if name.startswith("expected_")]:
+        written = others.pop(name)
+        value = flag(written) if written.lower() != "success" else None
+        labels.setdefault("expected", {})[name.removeprefix("expected_")] = (
+            written if value is None else value
+        )
+    return labels
+
+
+def _metadata(others: dict[str, str]) -> Json:
+    """Every other column. A cell that holds a JSON object, as Retell's metadata does, is opened."""
+    metadata: Json = dict(others)
+    for name, written in others.items():
+        if written.startswith("{"):
+            try:
+                metadata[name] = parse_body(written.encode(errors="surrogateescape"))
+            except BadRecord:
+                continue
+    return metadata
