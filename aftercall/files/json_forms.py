@@ -131,7 +131,7 @@ class _Document:
         events = ijson.sendable_list()
         parser = ijson.basic_parse_coro(events, multiple_values=True)
         line, cause = 1, None
-        for line, piece in chain(pieces, [(0, b"")]):  # noqa: B020
+        for line, piece in chain(pieces, [(0, b"")]):
             try:
                 parser.send(piece) if piece else parser.close()
             except (ijson.JSONError, ValueError, ArithmeticError):

@@ -7,7 +7,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
 from pathlib import Path
 from typing import cast
 
@@ -55,13 +55,18 @@ def open_source(path: Path) -> Iterator[tuple[BufferedReader, Callable[[], int]]
     """The content, past any byte-order mark, and a way to ask how much of the file is read."""
     with ExitStack() as stack:
         raw = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
-        stream = BufferedReader(cast("BufferedReader", raw), 1 << 16)
+        stream = _buffered(raw)
         stack.callback(stream.detach)  # Standard input is not ours to close.
         if stream.peek(2).startswith(b"\x1f\x8b"):
-            stream = stack.enter_context(BufferedReader(gzip.GzipFile(fileobj=stream), 1 << 16))
+            stream = stack.enter_context(_buffered(gzip.GzipFile(fileobj=stream)))
         if stream.peek(3).startswith(BOM_UTF8):
             stream.read(3)
         yield stream, raw.tell if raw.seekable() else int
+
+
+def _buffered(source: object) -> BufferedReader:
+    """With a buffer of our own, any source can be looked into before it is read."""
+    return BufferedReader(cast("RawIOBase", source), 1 << 16)
 
 
 @contextmanager
