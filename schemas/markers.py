@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AwareDatetime, Field, field_validator
 
 from schemas.base import Contract
+from schemas.call import Mode
 
 MarkerVersion = Literal["v3", "v2", "off"]
 
@@ -34,12 +35,14 @@ SignalType = Literal[
 
 MAX_DESCRIPTION_CHARS = 80
 MAX_OUTCOME_REASONING_CHARS = 150
+# Longer than any call. A larger time is a timestamp, or a fault.
+_MAX_SECONDS = 1_000_000
 
 
 class Moment(Contract):
     description: str = Field(max_length=MAX_DESCRIPTION_CHARS)
     time: float | None = Field(
-        default=None, ge=0, description="Seconds from the start of the call."
+        default=None, ge=0, le=_MAX_SECONDS, description="Seconds from the start of the call."
     )
     turn: int | None = Field(default=None, ge=0, description="Index into the call's turns.")
     confidence: float = Field(ge=0, le=1)
@@ -70,7 +73,9 @@ class Commitment(Moment):
     initiated_by: Initiator
     reversibility: Reversibility
     time_from_last_constraint: float | None = Field(
-        default=None, description="Seconds; null if there was none, or the call has no times."
+        default=None,
+        le=_MAX_SECONDS,
+        description="Seconds; null if there was none, or the call has no times.",
     )
 
     @field_validator("time_from_last_constraint")
@@ -135,5 +140,10 @@ class MarkerProfile(Contract):
 class ImportedMarkers(MarkerProfile):
     """Markers made elsewhere, with the outcome that came with them."""
 
-    call_id: str = Field(min_length=1, max_length=200)
+    call_id: str = Field(min_length=1, max_length=200, coerce_numbers_to_str=True)
     outcome: str | None = Field(default=None, max_length=80)
+    # For comparing by campaign, agent and date where we hold no call of this id.
+    campaign_id: str | None = Field(default=None, max_length=200, coerce_numbers_to_str=True)
+    agent_id: str | None = Field(default=None, max_length=200, coerce_numbers_to_str=True)
+    ended_at: AwareDatetime | None = None
+    mode: Mode = "real"

@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 import openai
+import orjson
 from pydantic import Field, NonNegativeInt, ValidationError
 
 from agents.model import ModelUnavailable, Prompt, Reply
@@ -63,7 +64,8 @@ class OpenAIModel:
             # The SDK would send a timed-out request again, to be paid for twice. So it times only
             # the connecting, and `ask` holds the deadline.
             timeout=openai.Timeout(None, connect=_CONNECT_TIMEOUT_S),
-            http_client=openai.DefaultAsyncHttpxClient(
+            # The default transport goes through its whole pool on every request.
+            http_client=openai.DefaultAioHttpClient(
                 event_hooks={"response": [self._skip_hopeless_retries]}
             ),
         )
@@ -86,14 +88,16 @@ class OpenAIModel:
         await self._client.close()
 
     async def _post(self, prompt: Prompt) -> bytes:
-        """The SDK's `post`, since its `create` spends CPU on converting what is already JSON."""
+        """Posted as bytes, since the SDK walks a body in Python, schema and all, to convert it."""
         while True:
             optional = self._optional(prompt)
+            body = self._required(prompt) | optional
+            if self._limit_names[0] not in optional:
+                body[self._limit_names[1]] = prompt.max_tokens
             try:
-                body = self._required(prompt) | optional
-                if self._limit_names[0] not in optional:
-                    body[self._limit_names[1]] = prompt.max_tokens
-                return await self._client.post("/chat/completions", cast_to=bytes, body=body)
+                return await self._client.post(
+                    "/chat/completions", cast_to=bytes, content=orjson.dumps(body)
+                )
             except openai.BadRequestError as error:
                 # A refusal is free, and each one takes a parameter away, so this ends.
                 if error.param is None or error.param not in optional:

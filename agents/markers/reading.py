@@ -18,12 +18,12 @@ _TEXT_LIMITS = {
 
 def read_marker(fields: Mapping[str, Any]) -> Marker:
     """Raises ValidationError. Text that is merely too long is shortened."""
-    return _MARKER.validate_python(_clipped(fields))
+    return _MARKER.validate_python(clipped(fields))
 
 
 def read_auxiliary(fields: Mapping[str, Any]) -> tuple[Auxiliary, list[str]]:
     """The auxiliary metrics among `fields`, and the names of those that were wrong."""
-    given = _clipped({name: fields.get(name) for name in Auxiliary.model_fields})
+    given = clipped({name: fields.get(name) for name in Auxiliary.model_fields})
     try:
         return Auxiliary.model_validate(given), []
     except ValidationError as error:
@@ -35,7 +35,7 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _clipped(fields: Mapping[str, Any]) -> dict[str, Any]:
+def clipped(fields: Mapping[str, Any]) -> dict[str, Any]:
     return dict(fields) | {
         name: clip(text, limit)
         for name, limit in _TEXT_LIMITS.items()

@@ -14,6 +14,7 @@ from schemas.markers import (
     Marker,
     Moment,
     Strategy,
+    StrategyType,
 )
 
 M = TypeVar("M", bound=Moment, covariant=True)
@@ -34,6 +35,10 @@ class Exchange:
 
     constraint: Placed[Constraint]
     resolution: Placed[Strategy] | None
+
+    @property
+    def strategy(self) -> StrategyType | None:
+        return self.resolution.marker.strategy if self.resolution else None
 
 
 class Timeline:

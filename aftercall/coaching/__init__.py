@@ -1,0 +1,1 @@
+"""The work behind `aftercall markers`, `compare` and `playbook`."""
