@@ -1,5 +1,6 @@
 """Records out of JSON in any layout: lines, one object, an array, or an API's list reply."""
 
+import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
@@ -19,6 +20,7 @@ from schemas.providers.limits import MAX_BODY_BYTES, MAX_NESTING, TOO_DEEP, TOO_
 _PIECE_BYTES = 1 << 18
 _NOT_AN_OBJECT = "a record should be a JSON object"
 _ID_FIELDS = ("call_id", "conversation_id", "event")
+_OPENS_ARRAY = re.compile(rb"\[\s*(?:$|[{\[])")
 
 # A line's number and its bytes. A long line comes in several pieces.
 Piece = tuple[int, bytes]
@@ -57,13 +59,11 @@ def _is_undecided(head: list[Piece]) -> bool:
 
 def _is_one_document(head: list[Piece]) -> bool:
     first, last = head[0][1].strip(), head[-1][1]
-    if not first.startswith((b"{", b"[")):
-        return False
     if len(head) > 1:
-        return first.endswith(b"[") or not last.startswith(b"{")
+        return first.endswith(b"[") or last.startswith((b" ", b"\t", b'"', b"}"))
     if len(head[0][1]) == _PIECE_BYTES and first.startswith(b"{"):
         return _opens_list_reply(first)
-    return first.startswith(b"[") and not _parses(first)
+    return bool(_OPENS_ARRAY.match(first)) and not _parses(first)
 
 
 def _parses(line: bytes) -> bool:
@@ -103,9 +103,10 @@ def _line(line: int, body: bytes) -> Iterator[Found | Fault]:
         yield Fault(line, str(error))
         return
     listed = _listed(value)
-    for record in listed if listed is not None else value if isinstance(value, list) else [value]:
+    many = value if listed is None else listed
+    for nth, record in enumerate(many, 1) if isinstance(many, list) else [(None, value)]:
         if isinstance(record, dict):
-            yield Found(line, record, in_list_reply=listed is not None)
+            yield Found(line, record, in_list_reply=listed is not None, nth=nth)
         else:
             yield Fault(line, _NOT_AN_OBJECT)
 
@@ -126,6 +127,7 @@ class _Document:
         self._is_reply = False
         self._line = 1
         self._bytes = 0
+        self._nth = 0
 
     def read(self, pieces: Iterable[Piece]) -> Iterator[Found | Fault]:
         events = ijson.sendable_list()
@@ -169,9 +171,9 @@ class _Document:
         ):
             value = float(Decimal(value))
         if event == "start_array" and self._holds_records():
-            self._list, self._is_reply = value, bool(self._open)
+            self._list, self._is_reply, self._nth = value, bool(self._open), 0
         elif self._between_records():
-            self._line, self._bytes = line or self._line, 0
+            self._line, self._bytes, self._nth = line or self._line, 0, self._nth + 1
             if not opens:
                 return Fault(self._line, _NOT_AN_OBJECT)
         elif isinstance(self._open[-1], dict):
@@ -199,4 +201,4 @@ class _Document:
             return Fault(self._line, TOO_DEEP)
         if size > MAX_BODY_BYTES:
             return Fault(self._line, TOO_LARGE)
-        return Found(self._line, value, in_list_reply=self._is_reply)
+        return Found(self._line, value, self._is_reply, self._nth if self._open else None)

@@ -107,7 +107,7 @@ class CallFiles(_Files):
             try:
                 call = self._call(found)
             except BadRecord as error:
-                self.report(where, error)
+                self.report(where, f"{error} (record {found.nth})" if found.nth else error)
                 continue
             if call:
                 yield Row(where, found.record, call)

@@ -28,6 +28,7 @@ class Found:
     line: int
     record: Json
     in_list_reply: bool = False
+    nth: int | None = None  # Its place in an array, where many records may share a line.
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ _FLAGS = {
     ),
 }
 # Lower-case words joined up, with no number longer than a SIP status.
-_CODE = re.compile(r"(?=.*[_-])(?!.*\d{4})[a-z][a-z0-9_.-]{2,119}")
+_CODE = re.compile(r"(?=.*[_-])(?!.*\d{4})[a-z][a-z0-9_.-]{2,159}")
 
 
 def mapping(value: object) -> Json:
@@ -45,7 +45,7 @@ def word(value: object) -> str:
 
 def code(reason: str, known: Container[str] = ()) -> str | None:
     """An end reason that may pass redaction: one that we know, or a new one shaped like a code."""
-    return reason if reason in known or (len(reason) <= 120 and _CODE.fullmatch(reason)) else None
+    return reason if reason in known or (len(reason) <= 160 and _CODE.fullmatch(reason)) else None
 
 
 def flag(value: object) -> bool | None:
@@ -53,7 +53,9 @@ def flag(value: object) -> bool | None:
 
 
 def number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+    if isinstance(value, float):
+        return value
+    if isinstance(value, bool) or not isinstance(value, int | str):
         return None
     try:
         return float(value)

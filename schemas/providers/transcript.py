@@ -61,7 +61,7 @@ def read_turns(
 
 
 def spoken(speaker: Speaker, words: object, time: float | None) -> Turn:
-    if isinstance(words, dict | list):
+    if isinstance(words, (dict, list)):
         raise BadRecord("a turn's words should be text")
     return Turn(speaker=speaker, text=text(words), time=time)
 

@@ -50,6 +50,7 @@ _DIRECTIONS: dict[str, Direction] = {
     "vapi.websocketcall": "web",
 }
 _UNCONNECTED = ("no_answer", "busy", "invalid_number", "blocked")
+_BUILT_IN = ("call", "phoneNumber", "transport", "assistant", "customer")
 
 
 def recognises(record: Json) -> bool:
@@ -105,11 +106,11 @@ def read(record: Json) -> Call | None:
         successful=_passed(analysis.get("successEvaluation")),
         variables={
             "agent_id": text(call.get("assistantId") or mapping(call.get("assistant")).get("id")),
-            "contact_name": text(customer.get("name")),
             "metadata": call.get("metadata"),
             "overrides": overrides.get("metadata"),
             "dynamic": overrides.get("variableValues"),
             "customer": {
+                "contact_name": customer.get("name"),
                 "campaign_id": call.get("campaignId"),
                 "external_id": customer.get("externalId"),
                 "email": customer.get("email"),
@@ -148,6 +149,3 @@ def _passed(evaluation: object) -> bool | None:
 def _own(variables: object) -> Json:
     """Without Vapi's built-in objects, whose `name` is a phone line's or an assistant's."""
     return {key: value for key, value in mapping(variables).items() if key not in _BUILT_IN}
-
-
-_BUILT_IN = ("call", "phoneNumber", "transport", "assistant", "customer")
