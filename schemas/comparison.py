@@ -10,8 +10,9 @@ from schemas.markers import ConstraintType, StrategyType
 
 # The fewest calls on each side of a difference that is put to a test.
 MIN_CALLS = 10
-# The chance allowed of one false finding, across all the tests of a comparison.
-ALPHA = 0.05
+# The chance allowed of one false finding, across all the tests of a comparison. It is not
+# the customary 5%, because a team runs one for every campaign, agent and week.
+ALPHA = 0.01
 
 Support = Literal["clear", "could_be_chance", "too_few"]
 LeftOut = Literal["rehearsal", "filtered", "neither_won_nor_lost", "no_markers", "other_version"]
@@ -50,6 +51,7 @@ class Differentiator(Tested):
     lost: Group
     cohens_d: float = Field(description="Positive where won calls have more.")
     interval: tuple[float, float] = Field(description="95%, for this feature alone.")
+    examples: list[str] = Field(description="The calls with most of it, on the side that has more.")
 
 
 class WinRate(Contract):

@@ -129,12 +129,13 @@ class OpenAIModel:
         return {name: value for name, value in wanted.items() if name not in self._refused}
 
     async def _skip_hopeless_retries(self, response: Any) -> None:
-        """The SDK retries every 429, even for an empty account or with a wait past the deadline."""
-        if response.status_code != 429:
-            return
-        wait_s = response.headers.get("retry-after", "")
-        too_long = wait_s.isdecimal() and int(wait_s) * _RETRIES >= self._timeout_s
-        if too_long or b"insufficient_quota" in await response.aread():
+        """Stop the SDK retrying after a proxy's timeout, on an empty account, or too late."""
+        hopeless = response.status_code in (408, 504)
+        if response.status_code == 429:
+            wait_s = response.headers.get("retry-after", "")
+            too_long = wait_s.isdecimal() and int(wait_s) * _RETRIES >= self._timeout_s
+            hopeless = too_long or b"insufficient_quota" in await response.aread()
+        if hopeless:
             response.headers["x-should-retry"] = "false"
 
     def _usage(self, tokens: "_Tokens") -> Usage:

@@ -1,7 +1,7 @@
 """A playbook as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from aftercall.coaching.wording import printable, scope, verdict
 from agents.markers.features import LABELS
@@ -29,8 +29,11 @@ def _blocks(playbook: Playbook) -> Iterator[str]:
 def _claim(claim: Claim) -> Iterator[str]:
     if claim.advice:
         yield f"**{claim.advice}** {claim.coaching or ''}".rstrip()
-    examples = ", ".join(map(_code, claim.examples))
-    yield claim.evidence + (f" Example calls: {examples}." if examples else "")
+    yield claim.evidence + _examples(claim.examples)
+
+
+def _examples(call_ids: Sequence[str]) -> str:
+    return f" Example calls: {', '.join(map(_code, call_ids))}." if call_ids else ""
 
 
 def _sign(sign: Differentiator) -> str:
@@ -40,6 +43,7 @@ def _sign(sign: Differentiator) -> str:
         f"{sign.won.mean:.2f} on average in {sign.won.calls} won calls, "
         f"{sign.lost.mean:.2f} in {sign.lost.calls} lost "
         f"(d {sign.cohens_d:+.2f}; 95% interval {low:+.2f} to {high:+.2f})."
+        f"{_examples(sign.examples)}"
     )
 
 

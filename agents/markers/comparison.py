@@ -53,7 +53,7 @@ def compare(
 
     winners, losers = _split(alike, lambda each: each.won)
     won_values, lost_values = _values(winners), _values(losers)
-    differentiators = list(_differentiators(won_values, lost_values))
+    differentiators = list(_differentiators(winners, losers, won_values, lost_values))
     matchups = list(_matchups(alike))
     habits = list(_habits(alike)) if version == 3 else []
 
@@ -120,7 +120,10 @@ def _group(values: Sequence[float]) -> Group:
 
 
 def _differentiators(
-    won_values: dict[str, list[float]], lost_values: dict[str, list[float]]
+    winners: Sequence[_Scored],
+    losers: Sequence[_Scored],
+    won_values: dict[str, list[float]],
+    lost_values: dict[str, list[float]],
 ) -> Iterator[Differentiator]:
     for feature, won in won_values.items():
         lost = lost_values.get(feature, [])
@@ -128,6 +131,7 @@ def _differentiators(
         if fewest < 2 or max(won[-1], lost[-1]) - min(won[0], lost[0]) < 1e-9:
             continue
         d, interval = statistics.cohens_d(won, lost)
+        side, most = (winners, won[-1]) if d > 0 else (losers, lost[-1])
         yield Differentiator(
             feature=feature,
             label=LABELS.get(feature, feature),
@@ -135,6 +139,7 @@ def _differentiators(
             lost=_group(lost),
             cohens_d=d,
             interval=interval,
+            examples=_latest(each for each in side if each.figures.features.get(feature) == most),
             p=statistics.p_of_difference(won, lost) if fewest >= MIN_CALLS else None,
         )
 
