@@ -80,6 +80,8 @@ class Table:
             if name and cell.lower() not in _BLANKS:
                 others.setdefault(name, cell)
         row = {ours: others.pop(name) for ours, name in self.ours.items() if name in others}
+        if self.ours.get("started_at") == "time" and "date" in others:
+            row["started_at"] = f"{others.pop('date')} {row.get('started_at', '')}"
         if _plain(row.get("call_id", "")) == self.ours["call_id"]:
             return None
         if len(cells) < len(self.names) and not row.keys() & {

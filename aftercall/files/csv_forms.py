@@ -17,7 +17,7 @@ from schemas.providers.limits import MAX_BODY_BYTES, TOO_LARGE
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50  # How far down the header may be.
 _NOT_UTF8 = 'not UTF-8 text; save the file as "CSV UTF-8"'
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
 def read_csv(stream: BufferedReader, dates: Dates) -> Iterator[Found | Fault]:
@@ -34,7 +34,7 @@ def _rows(lines: Iterator[str], dates: Dates) -> Iterator[Found | Fault]:
     undecoded = False
     for above, line in enumerate(islice(lines, _TITLE_LINES)):  # noqa: B007
         undecoded = undecoded or bool(_UNDECODED.search(line))
-        if header := _header(line, dates):
+        if "\0" not in line and (header := _header(line, dates)):
             break
     else:
         cause = "found no JSON, and no CSV header with an id and a transcript column"

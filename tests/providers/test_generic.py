@@ -1,0 +1,87 @@
+import pytest
+
+from schemas.base import BadRecord
+from schemas.providers import normalise_phone, read_call
+
+
+def turns_of(transcript):
+    call = read_call({"call_id": 7, "transcript": transcript})
+    return [(turn.speaker, turn.text, turn.time) for turn in call.turns]
+
+
+def test_an_id_and_a_transcript_make_a_call():
+    call = read_call({"call_id": 7, "transcript": "Agent: Hello? User: Yes."})
+    assert (call.call_id, call.provider, call.ending) == ("7", "generic", "answered")
+
+
+def test_an_id_and_an_ending_make_a_call():
+    assert read_call({"call_id": "c", "ending": "No answer"}).ending == "no_answer"
+
+
+@pytest.mark.parametrize(
+    "transcript",
+    [
+        "Agent: Hello? User: Wrong number.",
+        "AGENT: Hello?\r\n\r\n  USER:Wrong number.\r\n",
+        "AI: Hello? | Customer: Wrong number.",
+        "System: Be kind.\nassistant: Hello?\nuser: Wrong number.",
+    ],
+)
+def test_labels_are_read_as_people_write_them(transcript):
+    assert turns_of(transcript) == [("agent", "Hello?", None), ("user", "Wrong number.", None)]
+
+
+def test_a_time_before_a_label_is_the_turns():
+    assert [time for *_, time in turns_of("[0:02] Agent: Hi.\n[1:01:05] User: Bye.")] == [2, 3665]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"transcript": "Agent: Hello?\nDana: Stop calling.\nAgent: Sorry."},
+        {"transcript": "Speaker 2: Stop calling.\nAgent: Sorry."},
+        {"turns": [{"speaker": "costumer", "text": "Stop calling."}]},
+        {"turns": [{"speaker": "user", "txt": "Stop calling."}]},
+    ],
+)
+def test_a_callee_who_would_go_unheard_is_an_error(fields):
+    with pytest.raises(BadRecord, match=next(iter(fields))) as refusal:
+        read_call({"call_id": "c"} | fields)
+    assert "Stop" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "+14155550122",
+        "14155550122",
+        "4155550122",
+        "(415) 555-0122",
+        "+1 415.555.0122 ext. 12",
+        "001 415 555 0122",
+        "'+14155550122",
+        "14155550122.0",
+        "\u202a+1\u00a0415\u2011555\u20110122\u202c",
+        "tel:+1-415-555-0122",
+        "sip:+14155550122@trunk.example.com;transport=tls",
+    ],
+)
+def test_one_number_is_always_one_string(written):
+    assert normalise_phone(written) == "+14155550122"
+
+
+@pytest.mark.parametrize(
+    ("written", "phone"),
+    [
+        ("+44 (0)20 7946 0958", "+442079460958"),
+        ("442079460958", "+442079460958"),
+        ("020 7946 0958", "02079460958"),
+        ("anonymous", None),
+        ("sip:dana@example.com", None),
+        ("1.41556E+10", None),
+        ("911", None),
+        ("", None),
+    ],
+)
+def test_a_country_is_not_invented_and_a_name_is_not_a_number(written, phone):
+    assert normalise_phone(written) == phone
