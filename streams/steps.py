@@ -13,7 +13,7 @@ from agents.redaction import redact_call
 from agents.resolution import provider_findings, resolve
 from schemas.call import Call, RedactedCall
 from schemas.extraction import Heard, ModelAnswer
-from schemas.messages import Extracted, Resolved
+from schemas.messages import Extracted, Parked, Resolved
 from schemas.rules import RuleSet
 from streams.faults import Refusal
 from streams.settings import PipelineSettings
@@ -62,6 +62,9 @@ class Steps:
             attempt=extracted.attempt,
             disposition=resolve(call, heard, answer, self.policy),
         )
+
+    def resolve_or_pass(self, extraction: Extracted | Parked) -> Resolved | Parked:
+        return extraction if isinstance(extraction, Parked) else self.resolve(extraction)
 
     async def decide(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> Resolved:
         """Extraction and resolution in one go, with nothing stored."""

@@ -1,6 +1,6 @@
 """Aggregation: a call's state, its revisions, and the events that announce them."""
 
-from agents.aggregation.changes import apply_change
+from agents.aggregation.changes import apply_changes
 from agents.aggregation.merge import merge_calls
 from agents.aggregation.record import ended_at, final_disposition
 from agents.aggregation.update import (
@@ -15,7 +15,7 @@ from agents.aggregation.update import (
 __all__ = [
     "Number",
     "Update",
-    "apply_change",
+    "apply_changes",
     "conclude",
     "ended_at",
     "final_disposition",

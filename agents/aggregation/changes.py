@@ -1,6 +1,7 @@
 """What each kind of change does to a call's state. Applying one twice changes nothing more."""
 
 import zlib
+from collections.abc import Sequence
 from typing import assert_never
 
 from agents.aggregation.forgetting import without_text
@@ -13,7 +14,16 @@ from schemas.review import KeptReview, Review
 from schemas.state import CallState
 
 
-def apply_change(state: CallState, change: Change, policy: Policy) -> CallState:
+def apply_changes(state: CallState, changes: Sequence[Change], policy: Policy) -> CallState:
+    if state.current:
+        # A reviewer saw the stored revision, not what else has arrived with the review.
+        changes = sorted(changes, key=lambda change: not isinstance(change, Review))
+    for change in changes:
+        state = _apply(state, change, policy)
+    return state
+
+
+def _apply(state: CallState, change: Change, policy: Policy) -> CallState:
     if state.text != "kept" and not isinstance(change, Order | Review):
         return state  # No redelivery brings the text back.
     match change:
@@ -98,7 +108,7 @@ def _obey(state: CallState, order: Order) -> CallState:
     match order.kind:
         case "erase" if state.text != "erased":
             return without_text(state, "erased")
-        case "expire_text" | "expire_record" if state.text == "kept" and state.resolved:
+        case "expire_text" if state.text == "kept" and state.resolved:
             return without_text(state, "expired")
         case "time_out" if state.current and "possible_opt_out" not in state.current.doubts:
             return state.model_copy(update={"timed_out": True})

@@ -46,7 +46,8 @@ def opts_out(state: CallState) -> bool:
 def follows_opt_out(state: CallState, opt_outs: Mapping[Number, float]) -> bool:
     """`opt_outs` holds the end of each number's first opt-out, in epoch seconds."""
     number = number_of(state)
-    return number in opt_outs and opt_outs[number] < ended_at(state).timestamp()
+    first = opt_outs.get(number) if number else None
+    return first is not None and first < ended_at(state).timestamp()
 
 
 def conclude(
@@ -61,8 +62,9 @@ def conclude(
     call_id = state.call_id
     start = before or CallState(call_id=call_id)
     orders = {change.kind for change in changes if isinstance(change, Order)}
-    if "expire_record" in orders and not state.opted_out and state.text != "erased":
-        return Update(call_id, before, None, announce=False)
+    if "expire_record" in orders and start.current and not opts_out(state):
+        marker = CallState(call_id=call_id, version=start.version + 1, text="erased")
+        return Update(call_id, before, marker if state.text == "erased" else None, announce=False)
 
     if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out:
         state = state.model_copy(update={"after_opt_out": not state.after_opt_out})

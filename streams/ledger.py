@@ -1,0 +1,187 @@
+"""Aggregation's reads and writes: a batch of changes becomes one atomic write to Redis.
+
+Beside the calls, Redis keeps how far it has come in each log of states. A write names the position
+that it read at, and is refused if that has moved. So two writers never overwrite each other, and a
+Redis that has lost writes cannot be written on as if it had not.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import orjson
+
+from agents.aggregation import (
+    Number,
+    Update,
+    apply_changes,
+    conclude,
+    ended_at,
+    follows_opt_out,
+    number_of,
+    opts_out,
+)
+from agents.resolution import Policy
+from schemas.messages import Change, Order
+from schemas.state import CallState
+from streams import indexes
+from streams.answers import answer_key
+from streams.packing import pack, unpack
+from streams.tables import CALLS, POSITIONS, Tables, campaigns_key, read_positions
+
+# Commands are text, and go as one JSON argument: Python pays for each argument that it sends.
+TextCommand = tuple[str, ...]
+
+_READ = """
+local states = {}
+for n, call_id in ipairs(ARGV) do states[n] = redis.call('HGET', KEYS[2], call_id) end
+return {redis.call('HGETALL', KEYS[1]), states}
+"""
+
+_WRITE = """
+if (redis.call('HGET', KEYS[1], ARGV[1]) or '0') ~= ARGV[2] then return 0 end
+for n = 5, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[n], ARGV[n + 1]) end
+for _, command in ipairs(cjson.decode(ARGV[4])) do redis.call(unpack(command)) end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+return 1
+"""
+
+_FIRST_SCORES = """
+local found = {}
+for n, key in ipairs(cjson.decode(ARGV[1])) do
+  local first = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')
+  if first[2] then table.insert(found, {n, first[2]}) end
+end
+return found
+"""
+
+
+@dataclass(slots=True)
+class Plan:
+    """What a batch would do, given Redis as it stood at `positions`."""
+
+    positions: dict[str, int]
+    updates: list[Update] = field(default_factory=list)
+    # Calls whose changes raised. They are left as they were, and the rest go on.
+    failures: dict[str, Exception] = field(default_factory=dict)
+    # The JSON of each changed state; None for one that is removed.
+    written: dict[str, bytes | None] = field(default_factory=dict)
+
+    def add(self, update: Update) -> None:
+        if update.changed:
+            self.written[update.call_id] = state_json(update.after)
+        self.updates.append(update)
+
+
+def state_json(state: CallState | None) -> bytes | None:
+    return state.__pydantic_serializer__.to_json(state) if state else None
+
+
+class Ledger:
+    def __init__(self, tables: Tables, policy: Policy) -> None:
+        self._tables = tables
+        self._store = tables.store
+        self._policy = policy
+
+    async def read(self, call_ids: Sequence[str]) -> tuple[dict[str, int], list[CallState | None]]:
+        """The positions and these calls, as they stood at one instant."""
+        flat, packed = await self._store.script(_READ, [POSITIONS, CALLS], *call_ids)
+        return read_positions(flat), [unpack(one) if one else None for one in packed]
+
+    async def plan(self, changes: Sequence[Change], now: datetime) -> Plan:
+        by_call: dict[str, list[Change]] = defaultdict(list)
+        for change in changes:
+            by_call[change.call_id].append(change)
+        positions, stored = await self.read(list(by_call))
+        plan = Plan(positions)
+
+        applied: list[tuple[CallState | None, CallState]] = []
+        for (call_id, its_changes), before in zip(by_call.items(), stored, strict=True):
+            try:
+                state = before or CallState(call_id=call_id)
+                applied.append((before, apply_changes(state, its_changes, self._policy)))
+            except Exception as error:
+                plan.failures[call_id] = error
+
+        opt_outs = await self._opt_outs(state for _, state in applied)
+        for _, state in applied:
+            if (number := number_of(state)) and opts_out(state):
+                end = ended_at(state).timestamp()
+                opt_outs[number] = min(end, opt_outs.get(number, end))
+
+        for before, state in applied:
+            try:
+                its_changes = by_call[state.call_id]
+                plan.add(conclude(before, state, its_changes, opt_outs, self._policy, now))
+            except Exception as error:
+                plan.failures[state.call_id] = error
+        return plan
+
+    async def write(
+        self, plan: Plan, log: str, position: int, also: Iterable[TextCommand] = ()
+    ) -> bool:
+        """Store the plan and move `log` to `position`; False if it has moved since the plan."""
+        commands = [c for u in plan.updates if u.changed for c in self._reindex(u)]
+        states = [
+            part
+            for call_id, written in plan.written.items()
+            if written
+            for part in (call_id, pack(written))
+        ]
+        was = plan.positions.get(log, 0)
+        arguments = (log, was, position, orjson.dumps([*commands, *also]), *states)
+        return bool(await self._store.script(_WRITE, [POSITIONS, CALLS], *arguments))
+
+    async def rechecks(self, updates: Sequence[Update]) -> list[Order]:
+        """The calls that are now wrong about whether their number has opted out.
+
+        Calls to one number are stored by different workers, in any order. Each side looks for the
+        other after its own write, so whichever comes second sees the first.
+        """
+        suspects = {u.call_id: u.after for u in updates if u.after and u.after.current}
+        affected = {
+            number
+            for state in suspects.values()
+            if (number := number_of(state))
+            and any(revision.headline == "do_not_call" for revision in state.history)
+        }
+        for _, phone in affected:
+            calls = await self._tables.members(indexes.by_phone(phone))
+            others = await self._tables.get([call for call, _ in calls if call not in suspects])
+            suspects |= {state.call_id: state for state in others if state and state.current}
+        opt_outs = await self._opt_outs(suspects.values())
+        return [
+            Order(kind="recheck", call_id=call_id)
+            for call_id, state in suspects.items()
+            if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out
+        ]
+
+    async def _opt_outs(self, states: Iterable[CallState]) -> dict[Number, float]:
+        numbers = [number for number in {number_of(state) for state in states} if number]
+        if not numbers:
+            return {}
+        keys = [self._store.key(indexes.opt_outs_of(*number)) for number in numbers]
+        found = await self._store.script(_FIRST_SCORES, [], orjson.dumps(keys))
+        return {numbers[n - 1]: float(first) for n, first in found}
+
+    def _reindex(self, update: Update) -> Iterator[TextCommand]:
+        key, call_id, after = self._store.key, update.call_id, update.after
+        old, new = indexes.places(update.before), indexes.places(after)
+        for index in old.keys() - new.keys():
+            yield "ZREM", key(index), call_id
+        for index, score in new.items():
+            if old.get(index) != score:
+                yield "ZADD", key(index), repr(score), call_id
+        if after is None:
+            yield "HDEL", key(CALLS), call_id
+        elif after.current and after.resolved and (call := after.resolved.call).campaign:
+            latest = repr(ended_at(after).timestamp())
+            yield "ZADD", key(campaigns_key(call.mode)), "GT", latest, call.campaign
+        # Once the state holds the model's answer, or may hold no text, the copy has done its job.
+        if (
+            after is None
+            or after.text != "kept"
+            or (after.resolved and after.resolved.answer.model)
+        ):
+            yield "DEL", key(answer_key(call_id))
