@@ -1,0 +1,1 @@
+"""The pipeline with no broker: one process, on an embedded Valkey."""
