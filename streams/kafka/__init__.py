@@ -1,0 +1,1 @@
+"""The pipeline on Faust and Kafka, with Redis as its view."""

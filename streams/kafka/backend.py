@@ -1,0 +1,107 @@
+"""The Kafka backend: whatever is accepted goes to a topic, and Redis only shows the result."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from aiokafka import TopicPartition
+
+from schemas.messages import CallMessage, Change, DeadLetter, Redacted
+from schemas.review import Review
+from schemas.rules import Rule
+from streams.backend import Arrival
+from streams.faults import Refusal
+from streams.kafka import topics
+from streams.kafka.connection import broker_faults, open_reader
+from streams.kafka.publisher import Outgoing, Publisher, open_publisher
+from streams.kafka.state_log import StateLog, pages
+from streams.settings import PipelineSettings
+from streams.store import Store
+from streams.tables import Tables
+
+# On `calls.ended`: whose webhook it was. Without it, the body's shape tells.
+PROVIDER_HEADER = "provider"
+
+
+def keyed(topic: str, message: Change | CallMessage) -> Outgoing:
+    return Outgoing(topic, message.call_id, message.__pydantic_serializer__.to_json(message))
+
+
+class KafkaBackend:
+    def __init__(
+        self, settings: PipelineSettings, tables: Tables, publisher: Publisher, states: StateLog
+    ) -> None:
+        self.tables = tables
+        self.publisher = publisher
+        self.states = states
+        self._settings = settings
+
+    async def accept(self, arrivals: Sequence[Arrival]) -> None:
+        await self.publisher.publish(
+            Outgoing(
+                topics.ENDED,
+                arrival.call.call_id,
+                arrival.body,
+                headers=((PROVIDER_HEADER, arrival.call.provider.encode()),),
+            )
+            for arrival in arrivals
+        )
+
+    async def release(self, calls: Sequence[Redacted]) -> None:
+        await self.publisher.publish(keyed(topics.REDACTED, call) for call in calls)
+
+    async def submit(self, changes: Sequence[Change]) -> None:
+        await self.publisher.publish(
+            keyed(topics.REVIEWED if isinstance(change, Review) else topics.RESOLVED, change)
+            for change in changes
+        )
+
+    async def save_rule(self, rule: Rule) -> None:
+        await self.states.save_rule(rule)
+
+    async def dead_letters(self, *, rerun: bool = False) -> AsyncIterator[DeadLetter]:
+        """A consumer group's offset remembers which have been run again."""
+        prefix = self._settings.prefix
+        partition = TopicPartition(prefix + topics.DEAD_LETTER, 0)
+        async with open_reader(self._settings, f"{prefix}aftercall-replay") as reader:
+            reader.assign([partition])
+            with broker_faults():
+                start = await reader.position(partition)
+                end = (await reader.end_offsets([partition]))[partition]
+            async for records, position in pages(reader, partition, start, end):
+                # One that fails again comes back past `end`, and waits for the next replay.
+                letters = [
+                    DeadLetter.model_validate_json(r.value) for r in records if r.offset < end
+                ]
+                if rerun:
+                    await self.publisher.publish(map(_sent_again, letters))
+                    with broker_faults():
+                        await reader.commit({partition: min(position, end)})
+                for letter in letters:
+                    yield letter
+
+    async def check(self) -> None:
+        await self.states.ends()
+
+
+def _sent_again(letter: DeadLetter) -> Outgoing:
+    received_ms = int(letter.received_at.timestamp() * 1000)
+    return Outgoing(letter.topic, letter.call_id, letter.payload.encode(), timestamp_ms=received_ms)
+
+
+@asynccontextmanager
+async def open_kafka(settings: PipelineSettings) -> AsyncIterator[KafkaBackend]:
+    assert settings.redis_url is not None
+    await topics.create_missing(settings)
+    async with AsyncExitStack() as stack:
+        store = Store(settings.redis_url.get_secret_value(), settings.prefix)
+        stack.push_async_callback(store.close)
+        tables = Tables(store)
+        publisher = await stack.enter_async_context(open_publisher(settings))
+        counts = {name: await publisher.partition_count(name) for name in topics.layouts(settings)}
+        if counts[topics.STATE] != counts[topics.RESOLVED]:
+            raise Refusal(
+                f"{topics.STATE} and {topics.RESOLVED} need as many partitions as each other"
+            )
+        reader = await stack.enter_async_context(open_reader(settings))
+        states = StateLog(settings, tables, publisher, reader, counts[topics.STATE])
+        yield KafkaBackend(settings, tables, publisher, states)

@@ -1,0 +1,82 @@
+"""Sending to Kafka. Faust's own `send` returns once a message is queued; this, once it is safe."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError, KafkaTimeoutError
+
+from streams.faults import Refusal, Unavailable
+from streams.kafka.connection import broker_faults, client_options
+from streams.kafka.topics import MAX_MESSAGE_BYTES
+from streams.settings import PipelineSettings
+
+_CLOSE_TIMEOUT_S = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    topic: str  # Without the prefix.
+    key: str | None
+    value: bytes | None
+    # None: by the key.
+    partition: int | None = None
+    headers: tuple[tuple[str, bytes], ...] = ()
+    # None: now.
+    timestamp_ms: int | None = None
+
+
+class Publisher:
+    def __init__(self, producer: AIOKafkaProducer, prefix: str) -> None:
+        self._producer = producer
+        self._prefix = prefix
+        # An idempotent producer does not recover from a refusal. The process must start again.
+        self.broken: Refusal | None = None
+
+    async def publish(self, messages: Iterable[Outgoing]) -> list[int]:
+        """Each message's offset, once every in-sync replica has it. An outage makes this wait."""
+        try:
+            confirmations = [
+                await self._producer.send(
+                    self._prefix + message.topic,
+                    message.value,
+                    message.key.encode() if message.key else None,
+                    message.partition,
+                    message.timestamp_ms,
+                    list(message.headers),
+                )
+                for message in messages
+            ]
+            return [(await confirmed).offset for confirmed in confirmations]
+        except KafkaError as error:
+            name = type(error.__cause__ or error).__name__
+            if error.retriable or isinstance(error, KafkaTimeoutError):
+                raise Unavailable(f"Kafka: {name}") from None
+            self.broken = Refusal(f"Kafka refused a message: {name}")
+            raise self.broken from None
+
+    async def partition_count(self, topic: str) -> int:
+        with broker_faults():
+            return len(await self._producer.partitions_for(self._prefix + topic))
+
+
+@asynccontextmanager
+async def open_publisher(settings: PipelineSettings) -> AsyncIterator[Publisher]:
+    producer = AIOKafkaProducer(
+        enable_idempotence=True,
+        compression_type="lz4",
+        linger_ms=2,
+        max_batch_size=512 * 1024,
+        max_request_size=MAX_MESSAGE_BYTES,
+        **client_options(settings),
+    )
+    try:
+        with broker_faults():
+            await producer.start()
+        yield Publisher(producer, settings.prefix)
+    finally:
+        # Whatever is still unsent was never confirmed to anyone.
+        with suppress(TimeoutError, KafkaError):
+            await asyncio.wait_for(producer.stop(), _CLOSE_TIMEOUT_S)

@@ -1,0 +1,220 @@
+"""Kafka is the truth and Redis the view. This writes the truth, and brings the view up to it.
+
+Partition n of `calls.state` is written by whoever holds partition n of `calls.resolved`. For a
+moment after a rebalance, or after Redis has lost writes, a writer can be out of date. The log
+itself settles that: an entry counts only if its version is above the call's last, and a writer
+whose entries do not land exactly where it expected reads the log before it tells anyone anything.
+"""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Sequence
+from time import monotonic
+
+import structlog
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from pydantic import ValidationError
+
+from agents.aggregation import Update
+from schemas.rules import Rule
+from schemas.state import CallState
+from streams.faults import Refusal
+from streams.kafka import topics
+from streams.kafka.connection import broker_faults, open_reader
+from streams.kafka.publisher import Outgoing, Publisher
+from streams.ledger import Ledger, Plan, state_json
+from streams.settings import PipelineSettings
+from streams.tables import Tables
+
+log = structlog.get_logger()
+
+_RULES = "rules"
+_PAGE = 500
+_BROKER_TIMEOUT_S = 4
+
+
+class StateLog:
+    def __init__(
+        self,
+        settings: PipelineSettings,
+        tables: Tables,
+        publisher: Publisher,
+        reader: AIOKafkaConsumer,
+        partitions: int,
+    ) -> None:
+        self.ledger = Ledger(tables, settings.policy)
+        self._settings = settings
+        self._tables = tables
+        self._publisher = publisher
+        self._reader = reader
+        self._logs = {
+            str(n): TopicPartition(settings.prefix + topics.STATE, n) for n in range(partitions)
+        } | {_RULES: TopicPartition(settings.prefix + topics.RULES, 0)}
+        # How far Redis is known to have come. It never goes back, unless Redis has lost writes.
+        self._reached: dict[str, int] = {}
+        self._ends_last_time: dict[str, int] = {}
+        self._catching_up = asyncio.Lock()
+        self._repaired = False
+        self._advanced_at = 0.0
+
+    @property
+    def advancing(self) -> bool:
+        """Whether a catch-up is under way and getting somewhere."""
+        return self._catching_up.locked() and monotonic() - self._advanced_at < _BROKER_TIMEOUT_S
+
+    def whole(self, positions: dict[str, int]) -> bool:
+        """Whether Redis, standing at `positions`, has all that it is known to have had."""
+        return all(positions.get(name, 0) >= reached for name, reached in self._reached.items())
+
+    async def commit(self, partition: int, plan: Plan) -> bool:
+        """Write a plan to Kafka, then to Redis. False: it was made from a stale view; plan again."""
+        name = str(partition)
+        if not self.whole(plan.positions):
+            # Others write the other partitions, so `plan` may merely be older than what we know.
+            if not self.whole((await self.ledger.read([]))[0]):
+                await self.catch_up()
+                return False
+            if plan.positions.get(name, 0) < self._reached.get(name, 0):
+                return False
+        if not plan.written:
+            return True
+
+        start = plan.positions.get(name, 0)
+        offsets = await self._publisher.publish(
+            Outgoing(topics.STATE, call_id, written, partition)
+            for call_id, written in plan.written.items()
+        )
+        end = start + len(offsets)
+        if offsets == list(range(start, end)) and await self.ledger.write(plan, name, end):
+            self._reached[name] = end
+            return True
+        await self.catch_up([name])
+        return False
+
+    async def save_rule(self, rule: Rule) -> None:
+        await self._publisher.publish([_rule_entry(rule)])
+        await self.catch_up([_RULES])
+
+    async def watch(self) -> None:
+        """Catch up where Redis is behind the log as it stood at the previous look.
+
+        Being behind its present end is normal: a writer is between its two writes.
+        """
+        positions, _ = await self.ledger.read([])
+        for name, end in self._ends_last_time.items():
+            self._reached[name] = max(end, self._reached.get(name, 0))
+        self._ends_last_time = await self.ends()
+        if not self.whole(positions) and not self.whole((await self.ledger.read([]))[0]):
+            await self.catch_up()
+
+    async def ends(self) -> dict[str, int]:
+        with broker_faults():
+            async with asyncio.timeout(_BROKER_TIMEOUT_S):
+                ends = await self._reader.end_offsets(list(self._logs.values()))
+        return {name: ends[partition] for name, partition in self._logs.items()}
+
+    async def catch_up(self, names: Sequence[str] | None = None) -> int:
+        """Apply to Redis what it lacks of these logs, or of all. Returns the entries read."""
+        # In an order of our own, so that workers who all noticed the same loss share the work.
+        order = list(names or random.sample(list(self._logs), len(self._logs)))
+        read = 0
+        async with self._catching_up:
+            while behind := await self._behind(order):
+                async with open_reader(self._settings) as reader:
+                    for name, (start, end) in behind.items():
+                        read += await self._replay(reader, name, start, end)
+                # What was written since belongs to live writers, unless it answers a stale entry.
+                if not self._repaired:
+                    break
+        if read:
+            log.info("caught Redis up with Kafka", entries=read)
+        return read
+
+    async def _behind(self, names: Sequence[str]) -> dict[str, tuple[int, int]]:
+        self._repaired = False
+        positions, _ = await self.ledger.read([])
+        ends = await self.ends()
+        if any(positions.get(name, 0) > ends[name] for name in names):
+            raise Refusal("Redis is ahead of Kafka, so it belongs to another cluster or prefix")
+        spans = {name: (positions.get(name, 0), ends[name]) for name in names}
+        self._reached |= {
+            name: max(end, self._reached.get(name, 0)) for name, (_, end) in spans.items()
+        }
+        return {name: (start, end) for name, (start, end) in spans.items() if start < end}
+
+    async def _replay(self, reader: AIOKafkaConsumer, name: str, start: int, end: int) -> int:
+        read = 0
+        while start < end:
+            async for records, position in pages(reader, self._logs[name], start, end):
+                apply = self._apply_rules if name == _RULES else self._apply_states
+                if not await apply(name, records, start, position):
+                    break
+                if position > start:
+                    self._advanced_at = monotonic()
+                start, read = position, read + len(records)
+            # Somebody else may have moved Redis, either way.
+            start = (await self.ledger.read([]))[0].get(name, 0)
+        return read
+
+    async def _apply_states(
+        self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
+    ) -> bool:
+        call_ids = list({record.key.decode() for record in records})
+        _, stored = await self.ledger.read(call_ids)
+        before = dict(zip(call_ids, stored, strict=True))
+        after, stale = dict(before), set()
+        for record in records:
+            call_id, entry = record.key.decode(), _read_state(record)
+            held = after[call_id]
+            if entry is None or held is None or entry.version > held.version:
+                after[call_id] = entry
+            stale.discard(call_id)
+            if after[call_id] != entry:
+                stale.add(call_id)
+
+        # Compaction keeps a call's last entry, so a stale one must not stay last. It is answered
+        # before Redis moves past it, so that a crash here means meeting it again.
+        await self._publisher.publish(
+            Outgoing(topics.STATE, call_id, state_json(after[call_id]), int(name))
+            for call_id in stale
+        )
+        self._repaired |= bool(stale)
+        plan = Plan({name: start})
+        for call_id in call_ids:
+            plan.add(Update(call_id, before[call_id], after[call_id], announce=False))
+        return await self.ledger.write(plan, name, position)
+
+    async def _apply_rules(
+        self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
+    ) -> bool:
+        for record in records:
+            await self._tables.put_rule(Rule.model_validate_json(record.value))
+        return await self.ledger.write(Plan({name: start}), name, position)
+
+
+async def pages(
+    reader: AIOKafkaConsumer, partition: TopicPartition, start: int, end: int
+) -> AsyncIterator[tuple[list[ConsumerRecord], int]]:
+    """Records from `start` to `end` or a little past it, and the offset that follows each page."""
+    reader.assign([partition])
+    reader.seek(partition, start)
+    while start < end:
+        with broker_faults():
+            fetched = await reader.getmany(partition, timeout_ms=500, max_records=_PAGE)
+            start = await reader.position(partition)
+        yield fetched.get(partition, []), start
+
+
+def _read_state(record: ConsumerRecord) -> CallState | None:
+    try:
+        return CallState.model_validate_json(record.value) if record.value else None
+    except ValidationError:
+        where = f"{record.topic}:{record.partition}:{record.offset}"
+        raise Refusal(f"cannot read the state at {where}; is it from a later release?") from None
+
+
+def _rule_entry(rule: Rule) -> Outgoing:
+    # Each version is a key of its own, so that compaction cannot keep an old one over a new.
+    return Outgoing(
+        topics.RULES, f"{rule.rule_id}:{rule.version}", rule.model_dump_json().encode(), 0
+    )
