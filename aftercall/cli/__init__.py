@@ -1,0 +1,39 @@
+"""The command line.
+
+Each command imports what it needs when it runs: Pydantic, FastAPI, SciPy and the openai SDK
+together take seconds to load, and `--help` should not wait for them.
+"""
+
+import sys
+
+import typer
+
+from aftercall.cli import accuracy, calls, learning, markers, operate, rehearse
+
+app = typer.Typer(
+    help="Dispositions for the finished calls of AI voice agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A pretty traceback prints local variables, and ours hold transcripts.
+    pretty_exceptions_enable=False,
+)
+for module in (calls, accuracy, markers, learning, rehearse, operate):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from streams.faults import Refusal, Unavailable
+
+        if isinstance(error, Refusal | Unavailable):
+            sys.exit(f"aftercall: {error}")
+        raise
+
+
+@app.callback()
+def _log_to_standard_error() -> None:
+    from streams.logs import configure_logs
+
+    configure_logs("warning")

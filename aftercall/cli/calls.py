@@ -1,0 +1,95 @@
+"""Commands that take calls in: run, serve, send and redact."""
+
+from typing import Annotated
+
+import typer
+
+from aftercall.cli.common import DateOrder, Files, Timezone
+
+commands = typer.Typer()
+
+
+@commands.command()
+def run(
+    files: Files,
+    as_json: Annotated[bool, typer.Option("--json", help="One call record a line.")] = False,
+    timezone: Timezone = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Decide the calls in files. Needs no broker, server or key."""
+    import asyncio
+
+    from aftercall import report
+    from aftercall.batch import decide_all
+    from aftercall.files import CallFiles
+    from aftercall.settings import load_settings
+    from streams.clock import utc_now
+    from streams.steps import Steps, open_model
+
+    settings, totals = load_settings(), report.Totals()
+    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+
+    async def print_records() -> None:
+        async with open_model(settings) as model:
+            calls = (row.call for row in rows)
+            async for record in decide_all(calls, Steps(settings, model), utc_now):
+                if not (as_json or totals.headlines):
+                    typer.echo(report.heading())
+                typer.echo(record.model_dump_json() if as_json else report.row(record))
+                totals.add(record)
+
+    asyncio.run(print_records())
+    typer.echo(totals if as_json else f"\n{totals}", err=as_json)
+    raise typer.Exit(bool(rows.faults))
+
+
+@commands.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    only: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ROLE,...",
+            help="On Kafka, some of: web, redaction, extraction, resolution, aggregation, learning.",
+        ),
+    ] = None,
+) -> None:
+    """Take webhooks, run the agents, and serve the console and /metrics."""
+    from aftercall import serving
+    from aftercall.settings import load_settings
+
+    roles = [role.strip() for role in only.split(",")] if only else serving.ROLES
+    serving.serve_until_stopped(load_settings(), roles, host, port)
+
+
+@commands.command()
+def send(files: Files, timezone: Timezone = None, date_order: DateOrder = None) -> None:
+    """Hand the calls in files to the pipeline: to calls.ended, or to the embedded store."""
+    import asyncio
+
+    from aftercall import sending
+    from aftercall.files import CallFiles
+    from aftercall.settings import load_settings
+
+    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    sent = asyncio.run(sending.send(load_settings(), ((row.record, row.call) for row in rows)))
+    typer.echo(f"sent {sent:,} calls", err=True)
+    raise typer.Exit(bool(rows.faults))
+
+
+@commands.command()
+def redact(files: Files, timezone: Timezone = None, date_order: DateOrder = None) -> None:
+    """Print each call without its personal data, one a line, turn for turn."""
+    import orjson
+
+    from aftercall.files import CallFiles
+    from agents.redaction import redact_call
+    from streams.clock import utc_now
+
+    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    for row in rows:
+        call = redact_call(row.call, received_at=utc_now())
+        turns = [{"speaker": turn.speaker, "text": turn.text} for turn in call.turns]
+        typer.echo(orjson.dumps({"call_id": call.call_id, "turns": turns, "summary": call.summary}))
+    raise typer.Exit(bool(rows.faults))

@@ -1,0 +1,90 @@
+"""The JSON API: call records, reviews, and the embedded outbox."""
+
+import hmac
+from hashlib import sha256
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
+from pydantic import ValidationError
+
+from aftercall.reviewing import give_review
+from aftercall.web.service import Served, read_limited, require_local
+from schemas.base import BadRecord
+from schemas.call import Mode
+from schemas.review import ReviewRequest
+from schemas.state import CallState
+from streams.embedded.backend import EmbeddedBackend
+
+_MAX_REVIEW_BYTES = 64 * 1024
+_NO_SUCH_CALL = "no such call, or it has not been decided yet"
+
+
+async def _authorised(request: Request, service: Served) -> None:
+    if not service.settings.protected:
+        require_local(request)
+        if request.method != "GET" and "origin" in request.headers:
+            raise HTTPException(403, "a browser needs AFTERCALL_API_TOKEN to write")
+        return
+    token = service.settings.api_token
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    if not (token and scheme.lower() == "bearer" and _same(given, token.get_secret_value())):
+        raise HTTPException(
+            401, "send AFTERCALL_API_TOKEN as a bearer token", {"WWW-Authenticate": "Bearer"}
+        )
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(sha256(given.encode()).digest(), sha256(secret.encode()).digest())
+
+
+router = APIRouter(prefix="/api", dependencies=[Depends(_authorised)])
+
+
+@router.get("/calls/{call_id:path}")
+async def call_record(call_id: str, service: Served) -> Response:
+    return _record(await service.backend.tables.state(call_id))
+
+
+@router.post("/calls/{call_id:path}/review")
+async def review(
+    call_id: str,
+    request: Request,
+    service: Served,
+    x_reviewer: Annotated[str, Header(max_length=64)] = "",
+) -> Response:
+    try:
+        given = ReviewRequest.model_validate_json(
+            await read_limited(request, _MAX_REVIEW_BYTES) or b"{}"
+        )
+    except ValidationError as error:
+        raise HTTPException(422, str(BadRecord.from_validation(error))) from None
+    reviewer = f"api:{x_reviewer}" if x_reviewer else "api"
+    result = await give_review(service.backend, call_id, given, reviewer, service.clock())
+    if result.status == "stale":
+        assert result.state and result.state.current
+        raise HTTPException(409, f"the call is now at revision {result.state.current.number}")
+    if result.status == "erased":
+        raise HTTPException(410, "the call has been erased")
+    return _record(result.state, 202 if result.status == "pending" else 200)
+
+
+@router.get("/dispositions")
+async def dispositions(
+    service: Served,
+    after: Annotated[str, Query(pattern=r"^[0-9]{0,18}$")] = "",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    mode: Mode = "real",
+) -> Response:
+    if not isinstance(service.backend, EmbeddedBackend):
+        raise HTTPException(404, "on Kafka, read the topic dispositions.outbox")
+    events, cursor = await service.backend.outbox.after(int(after or 0), mode, limit)
+    # The stored bytes go out as they are, so that an event is the same whenever it is read.
+    page = b'{"events":[%s],"next":"%d"}' % (b",".join(events), cursor)
+    return Response(page, media_type="application/json")
+
+
+def _record(state: CallState | None, status: int = 200) -> Response:
+    record = state.record() if state else None
+    if record is None:
+        raise HTTPException(404, _NO_SUCH_CALL)
+    return Response(record.model_dump_json(), status, media_type="application/json")

@@ -1,0 +1,28 @@
+"""The HTTP application."""
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+
+from aftercall.console import install_console
+from aftercall.web import api, probes, webhooks
+from aftercall.web.service import Service
+from streams.faults import Unavailable
+
+
+def create_app(service: Service, *, web: bool = True) -> FastAPI:
+    """Without the `web` role there are only probes and metrics."""
+    # The interactive docs would load scripts from elsewhere.
+    app = FastAPI(title="aftercall", openapi_url=None)
+    app.state.service = service
+    app.add_exception_handler(Unavailable, _unavailable)
+    app.add_exception_handler(TimeoutError, _unavailable)
+    app.include_router(probes.router)
+    if web:
+        app.include_router(webhooks.router)
+        app.include_router(api.router)
+        install_console(app, service)
+    return app
+
+
+async def _unavailable(_request: Request, _error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": "the broker or the store is away"}, 503, {"Retry-After": "5"})

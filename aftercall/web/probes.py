@@ -1,0 +1,49 @@
+"""What every process serves, whatever its roles."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from aftercall.web.service import Served
+from streams.faults import Unavailable
+from streams.scrape import scrape
+
+router = APIRouter()
+
+_CHECK_S = 2
+
+
+@router.get("/healthz")
+async def healthz() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+async def readyz(
+    service: Served, purpose: Annotated[Literal["all", "webhooks"], Query(alias="for")] = "all"
+) -> Response:
+    """`?for=webhooks` is for a load balancer: on Kafka, calls can be accepted without Redis."""
+    intake, tables = await asyncio.gather(
+        _passes(service.backend.check()), _passes(service.backend.tables.store.run("DBSIZE"))
+    )
+    checks = {"intake": intake, "tables": tables, "agents": service.pipeline.working}
+    ready = intake if purpose == "webhooks" else all(checks.values())
+    return JSONResponse({"ready": ready, **checks}, 200 if ready else 503)
+
+
+@router.get("/metrics")
+async def metrics(service: Served) -> Response:
+    page = await scrape(service.metrics, service.backend.tables, service.clock())
+    return Response(page, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+async def _passes(check: Awaitable[object]) -> bool:
+    try:
+        await asyncio.wait_for(check, _CHECK_S)
+    except (Unavailable, TimeoutError):
+        return False
+    return True

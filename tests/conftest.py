@@ -1,0 +1,53 @@
+import os
+import uuid
+
+import pytest
+
+from tests.support.kafka import ApacheKafka, NoKafka
+from tests.support.servers import RedisServer
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _none_of_the_users_settings():
+    """A developer's own key must never be spent, nor their store written to, by a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("AFTERCALL_", "OPENAI_"))]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """With TESTS_MUST_RUN set, as in CI, a test that would skip for want of a tool fails."""
+    report = yield
+    if report.skipped and os.environ.get("TESTS_MUST_RUN"):
+        report.outcome, report.longrepr = "failed", f"must not skip: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    try:
+        broker = ApacheKafka(tmp_path_factory.mktemp("kafka"))
+    except NoKafka as reason:
+        pytest.skip(str(reason))
+    with broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def on_kafka(kafka, redis_server):
+    """Settings for topics, groups and keys of this test's own."""
+    return {
+        "kafka_brokers": kafka.address,
+        "redis_url": redis_server.url,
+        "prefix": f"t{uuid.uuid4().hex[:8]}.",
+        "partitions": 4,
+        "kafka_session_timeout_s": 6,
+    }

@@ -1,0 +1,165 @@
+"""Apache Kafka from Maven Central, as one KRaft node on loopback."""
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import uuid
+from pathlib import Path
+
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
+
+from tests.support.servers import accepts_connections, free_port, wait_for
+
+POM = Path(__file__).with_name("kafka-pom.xml")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "aftercall"
+QUIET = {"log_level": 0}
+
+
+class NoKafka(Exception):
+    pass
+
+
+def class_path():
+    """Fetched once, and kept in the user's cache."""
+    jars = CACHE / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+    if (
+        not shutil.which("java")
+        or subprocess.run(["java", "-version"], capture_output=True).returncode
+    ):
+        raise NoKafka("Apache Kafka needs Java 17 or later")
+    if not jars.exists():
+        if not shutil.which("mvn"):
+            raise NoKafka("Apache Kafka is fetched with Maven, which is not installed")
+        partial = jars.with_name(f"partial-{uuid.uuid4().hex}")
+        fetch = ["mvn", "-q", "-B", "-f", POM, "dependency:copy-dependencies"]
+        if subprocess.run([*fetch, f"-DoutputDirectory={partial}"], capture_output=True).returncode:
+            raise NoKafka("Apache Kafka could not be fetched from Maven Central")
+        partial.rename(jars)
+    return f"{jars}/*"
+
+
+class Broker:
+    """What tests do with any broker, through librdkafka: a client that is not the product's."""
+
+    address: str
+
+    def produce(self, topic, messages):
+        """`messages` are pairs of key and value."""
+        producer = Producer(
+            {"bootstrap.servers": self.address, "message.max.bytes": 30_000_000, **QUIET}
+            | {"compression.type": "lz4", "enable.idempotence": True}
+            | {"partitioner": "murmur2_random"}
+        )
+        failures = []
+        for key, value in messages:
+            while len(producer) > 5000:
+                producer.poll(0.05)
+            producer.produce(topic, value, key, on_delivery=lambda e, _: e and failures.append(e))
+        assert producer.flush(180) == 0 and not failures, failures
+
+    def reader(self):
+        options = {"group.id": "tests", "enable.auto.commit": False, "fetch.wait.max.ms": 20}
+        return Consumer({"bootstrap.servers": self.address, **options, **QUIET})
+
+    def read(self, topic):
+        """Every message in the topic now."""
+        consumer, messages = self.reader(), []
+        try:
+            numbers = consumer.list_topics(topic, timeout=30).topics[topic].partitions
+            spans = {
+                n: consumer.get_watermark_offsets(TopicPartition(topic, n), 30) for n in numbers
+            }
+            left = {n: high for n, (low, high) in spans.items() if low < high}
+            consumer.assign([TopicPartition(topic, n, spans[n][0]) for n in left])
+            while left:
+                for message in consumer.consume(1000, 0.05):
+                    if message.error():
+                        raise KafkaException(message.error())
+                    messages.append(message)
+                    if message.offset() + 1 == left.get(message.partition()):
+                        del left[message.partition()]
+        finally:
+            consumer.close()
+        return messages
+
+
+class MockKafka(Broker):
+    """librdkafka's mock cluster: the wire protocol with no Java. Good for one worker only."""
+
+    def __init__(self):
+        self._host = Producer({"test.mock.num.brokers": 1, **QUIET})
+        [broker] = self._host.list_topics(timeout=10).brokers.values()
+        self.address = f"{broker.host}:{broker.port}"
+
+
+class ApacheKafka(Broker):
+    def __init__(self, folder, *, listeners=None, properties=None, format_options=()):
+        """`listeners` maps the names of more listeners to their security protocols."""
+        self.folder = Path(folder)
+        self._class_path = class_path()
+        protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {}), "CONTROLLER": "PLAINTEXT"}
+        self.ports = {name: free_port() for name in protocols}
+        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        urls = [f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()]
+        config = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": ",".join(urls),
+            "advertised.listeners": ",".join(urls[:-1]),
+            "listener.security.protocol.map": ",".join(f"{n}:{p}" for n, p in protocols.items()),
+            "log.dirs": self.folder / "data",
+            "auto.create.topics.enable": "false",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "log.index.size.max.bytes": 256 * 1024,
+            "log.cleaner.dedupe.buffer.size": 8 * 1024 * 1024,
+            **(properties or {}),
+        }
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._config = self.folder / "server.properties"
+        self._config.write_text("".join(f"{name}={value}\n" for name, value in config.items()))
+        cluster = ["-t", "YWZ0ZXJjYWxsLXRlc3RzIQ", "-c", self._config]
+        self.tool("kafka.tools.StorageTool", "format", *cluster, *format_options)
+
+    def _java(self, *arguments):
+        quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+        return ["java", "-Xmx1g", "-XX:+UseSerialGC", quiet, "-cp", self._class_path, *arguments]
+
+    def tool(self, main_class, *arguments):
+        command = self._java("-XX:TieredStopAtLevel=1", main_class, *map(str, arguments))
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def start(self):
+        log_file = self.folder / "kafka.log"
+        with log_file.open("a") as log:
+            # The quick compiler alone: the optimising one would take a core from what is tested.
+            command = self._java("-XX:TieredStopAtLevel=1", "kafka.Kafka", self._config)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+
+        def up():
+            assert self.process.poll() is None, log_file.read_text()
+            return accepts_connections(self.ports["PLAINTEXT"])
+
+        wait_for(up, 120, 0.2)
+        self.admin().list_topics(timeout=60)
+        return self
+
+    def stop(self, stop_signal=signal.SIGTERM):
+        self.process.send_signal(stop_signal)
+        self.process.wait()
+
+    def admin(self):
+        return AdminClient({"bootstrap.servers": self.address, **QUIET})
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.stop(signal.SIGKILL)
