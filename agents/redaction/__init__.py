@@ -1,63 +1,52 @@
 """Removes personal data from what was said, and leaves placeholders that keep who is who."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
+from agents.redaction.known import Known, join_keys, read_known
+from agents.redaction.line import PLACEHOLDER, Line
+from agents.redaction.redactor import Redactor
 from schemas.call import Call, CallFacts, RedactedCall, Turn
 
-DEFAULT_KEYS = ("lead_id", "campaign_id", "agent_id")
+__all__ = ["DEFAULT_KEYS", "count_placeholders", "redact_call", "redact_text"]
 
-_PLACEHOLDER = re.compile(r"\[(CONTACT|BUSINESS|NAME|PHONE)(?:_\d+)?\]")
-_PHONE = re.compile(r"\d(?:[ .-]?\d){6,14}")
-_NAMES = re.compile(r"(?<![\w\[])[A-Z][a-z]+(?: [A-Z][a-z]+)?")
-_INTRODUCED = re.compile(r"(?:[Tt]his is|I'm|[Ii]t's|name is|Hi|speak (?:with|to)) $")
+DEFAULT_KEYS = ("lead_id", "campaign_id", "agent_id", "contact_id", "list_id", "batch_id")
 
-
-def _redact(text: str, contact: list[str], business: list[str], names: dict[str, int]) -> str:
-    for size in range(len(business), min(1, len(business) - 1), -1):
-        if size:
-            words = re.escape(" ".join(business[:size]))
-            text = re.sub(rf"\b{words}\b", "[BUSINESS]", text, flags=re.I)
-
-    def name(found: re.Match[str]) -> str:
-        words = found[0].split()
-        introduced = _INTRODUCED.search(text[max(0, found.start() - 12) : found.start()])
-        namesake = len(words) == 2 and words[0] in contact
-        if set(words) <= set(contact) or not (introduced or namesake):
-            return found[0]
-        return f"[NAME_{names.setdefault(words[0], len(names) + 1)}]"
-
-    text = _NAMES.sub(name, text)
-    if contact:
-        part = "|".join(map(re.escape, contact))
-        text = re.sub(rf"\b(?:{part})(?: (?:{part}))*\b", "[CONTACT]", text, flags=re.I)
-    return _PHONE.sub("[PHONE_1]", text)
+_ALLOWED = tuple(CallFacts.model_fields)
+_MOST_PASSES = 5
 
 
 def redact_call(
     call: Call, *, received_at: datetime, key_names: Collection[str] = DEFAULT_KEYS
 ) -> RedactedCall:
-    contact = call.variables.get("contact_name", "").split()
-    business = call.variables.get("business_name", "").split()
-    names: dict[str, int] = {}
-    facts = {name: getattr(call, name) for name in CallFacts.model_fields}
-    facts["turns"] = [
-        Turn(
-            speaker=turn.speaker, text=_redact(turn.text, contact, business, names), time=turn.time
-        )
-        for turn in call.turns
-    ]
-    facts["summary"] = call.summary and _redact(call.summary, contact, business, names)
-    keys = {name: call.variables[name] for name in key_names if name in call.variables}
-    return RedactedCall(**facts, received_at=received_at, keys=keys)
+    """The call's allow-listed fields, turn for turn, with the variables in `key_names` as keys."""
+    facts = {name: getattr(call, name) for name in _ALLOWED}
+    if call.turns or call.summary:
+        redactor = Redactor(read_known(call.variables, call.phone))
+        texts = redactor.redact([Line(t.text, callee=t.speaker == "user") for t in call.turns])
+        facts["turns"] = [
+            turn if text == turn.text else Turn(speaker=turn.speaker, text=text, time=turn.time)
+            for turn, text in zip(call.turns, texts, strict=True)
+        ]
+        # The summary goes last, so that one which arrives later leaves the turns as they were.
+        if call.summary:
+            [facts["summary"]] = redactor.redact([Line(call.summary)])
+    return RedactedCall(**facts, received_at=received_at, keys=join_keys(call.variables, key_names))
 
 
 def redact_text(text: str) -> str:
-    return _redact(text, [], [], {})
+    """A reviewer's note without its personal data. Redacting the result changes nothing."""
+    # Taking one value out can bring a cue within reach of another.
+    for _ in range(_MOST_PASSES):
+        [redacted] = Redactor(Known()).redact([Line(text)])
+        if redacted == text:
+            break
+        text = redacted
+    return text
 
 
 def count_placeholders(call: RedactedCall) -> Counter[str]:
+    """Mentions removed from the turns and the summary, by kind: "NAME", "PHONE" and so on."""
     texts = [turn.text for turn in call.turns] + [call.summary or ""]
-    return Counter(kind for text in texts for kind in _PLACEHOLDER.findall(text))
+    return Counter(kind for text in texts for kind, _ in PLACEHOLDER.findall(text))

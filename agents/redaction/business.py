@@ -1,0 +1,130 @@
+"""The business that was called, by its whole name or the part that sets it apart."""
+
+import re
+
+from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, Sort, sort_of, words
+from agents.redaction.likeness import sounds_like
+from agents.redaction.line import BUSINESS, Line
+from agents.redaction.people import People
+
+_LINKS = words("'s and the of y de n")
+_LEGAL_FORMS = words("llc inc co corp ltd llp pllc pc incorporated corporation limited")
+_NAMES_A_FIRM = re.compile(
+    r" (?:at|from|(?:thanks|you) for calling|reached|welcome to|(?:owner|manager|owns|own) of)$"
+)
+_MOST_WORDS = 12
+
+
+class Business:
+    def __init__(self, name: str, people: People) -> None:
+        line = Line(name)
+        said = line.words[: min(line.size, _MOST_WORDS)]
+        self._parts = [word for word in said if word not in _LINKS and word not in _LEGAL_FORMS]
+        self._possessive = said[-1:] == ["'s"]
+        self._owned = {
+            word for word, following in zip(said, said[1:], strict=False) if following == "'s"
+        }
+        self._people = people
+        self._openings: dict[str, int | None] = {}
+
+    def mark(self, line: Line, *, greeting: bool) -> None:
+        """`greeting` is true of the callee's first turn, where one word can name the place."""
+        for word in line.vocabulary:
+            if word not in self._openings:
+                self._openings[word] = self._opening(word)
+        openers = {word for word in line.vocabulary if self._openings[word] is not None}
+        for start in line.find(openers):
+            matched, end = self._match(line, start, self._openings[line.words[start]] or 0)
+            if matched and self._is_meant(line, start, end, matched, greeting):
+                if self._possessive and line.words[end] == "'s":
+                    end += 1
+                while line.words[end] in _LEGAL_FORMS and line.pause(end) != ".":
+                    end += 1
+                line.mark(start, end, BUSINESS)
+
+    def _opening(self, word: str) -> int | None:
+        """Which part of the name this word could be the start of."""
+        if word in self._parts:
+            return self._parts.index(word)
+        if not word or not self._parts or word in GRAMMAR:
+            return None
+        first = self._parts[0]
+        if first.startswith(word) or word.startswith(first) or sounds_like(word, first):
+            return 0
+        if sort_of(word) is not Sort.WORD:
+            return next((n for n, part in enumerate(self._parts) if sounds_like(word, part)), None)
+        return None
+
+    def _match(self, line: Line, start: int, part: int) -> tuple[list[str], int]:
+        """The parts of the name that are said in order from `start`, and where they end."""
+        matched: list[str] = []
+        end = i = start
+        while part < len(self._parts):
+            for skipped in range(part, len(self._parts) if matched else part + 1):
+                if found := self._said(line, i, skipped, loosely=bool(matched)):
+                    break
+            else:
+                break
+            end, part = found
+            matched += self._parts[skipped:part]
+            i = end
+            while line.words[i] in _LINKS and i < end + 2:
+                i += 1
+            if not line.joined(i) and len(line.words[i - 1]) > 1:
+                break
+        return matched, end
+
+    def _said(self, line: Line, i: int, n: int, *, loosely: bool) -> tuple[int, int] | None:
+        """Part n at word i, even if the recogniser split it or ran it into the next part."""
+        word, part = line.words[i], self._parts[n]
+        if not line.is_free(i):
+            return None
+        if word == part or word == part + "s":
+            return i + 1, n + 1
+        if n + 1 < len(self._parts) and word == part + self._parts[n + 1]:
+            return i + 1, n + 2
+        for size in range(2, 6):
+            if line.is_free(i + size - 1) and "".join(line.words[i : i + size]) == part:
+                return i + size, n + 1
+        if word in GRAMMAR:
+            return None
+        if sounds_like(word, part, loosely=loosely):
+            return i + 1, n + 1
+        split = line.joined(i + 1) and line.is_free(i + 1) and line.words[i + 1] not in GRAMMAR
+        return (i + 2, n + 1) if split and sounds_like(word + line.words[i + 1], part) else None
+
+    def _is_meant(
+        self, line: Line, start: int, end: int, matched: list[str], greeting: bool
+    ) -> bool:
+        distinctive = [part for part in matched if part not in TRADES and part not in GRAMMAR]
+        whole = len(matched) == len(self._parts)
+        if len(matched) > 1:
+            if all(map(self._people.is_contact_word, matched)):
+                return self._is_named_as_firm(line, start, end)
+            odd = any(sort_of(part) is not Sort.WORD for part in distinctive)
+            return whole or (bool(distinctive) and (odd or matched[0] == self._parts[0]))
+        if not distinctive or (matched[0] in PLACES and matched[0] != self._parts[0]):
+            return False
+        word = line.words[start]
+        alone = (
+            greeting and not line.joined(start) and not line.joined(end + (line.words[end] == "'s"))
+        )
+        if self._people.is_part_of_longer_name(line, start, end):
+            return False
+        if matched[0] in self._owned and line.words[end] == "'s" and not line.joined(end + 1):
+            return True
+        if self._people.could_be_person(word):
+            surname = alone and not self._people.is_given_name(word)
+            return surname or self._is_named_as_firm(line, start, end)
+        if sort_of(word) in (Sort.WORD, Sort.EITHER) and end == start + 1:
+            if word != matched[0] or not (whole or word == self._parts[0]):
+                return False
+            named = line.is_capitalised(start) and not line.is_capitalised(end)
+            return alone or named or self._is_named_as_firm(line, start, end)
+        return True
+
+    def _is_named_as_firm(self, line: Line, start: int, end: int) -> bool:
+        if line.joined(end) and line.words[end] in TRADES:
+            return True
+        ends_phrase = not line.joined(end) or line.words[end] in GRAMMAR
+        return ends_phrase and _NAMES_A_FIRM.search(line.before(start)) is not None

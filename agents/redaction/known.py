@@ -1,0 +1,119 @@
+"""Reads a call's variables: the join keys to keep, and the personal values to remove."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from agents.redaction.lexicon import GIVEN, Sort, sort_of, words
+from agents.redaction.line import Kind
+from agents.redaction.people import name_words
+
+_KEY_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WHO = ("", "contact", "customer", "lead", "prospect", "owner", "client", "callee", "recipient")
+_WHO += ("patient", "user", "person", "member", "borrower", "decisionmaker", "businessowner")
+
+
+def _aliases(whose: tuple[str, ...], what: str) -> tuple[str, ...]:
+    """Variable names, best first, in the form that `_plain` gives them."""
+    return tuple(who + name for who in whose for name in what.split())
+
+
+_FULL_NAME = (*_aliases(_WHO[1:], "name fullname"), "fullname", *_WHO[1:], "name")
+_FIRST_NAME = _aliases(_WHO, "firstname givenname fname first")
+_LAST_NAME = _aliases(_WHO, "lastname familyname surname lname last")
+_BUSINESS = (
+    *_aliases(_WHO[:7], "businessname business"),
+    *_aliases(_WHO[1:7], "companyname company"),
+    *_aliases(("dba", "merchant", "store", "shop", "practice", "restaurant"), "name"),
+    *("dba", "merchant", "companyname", "company"),
+    *_aliases(("organization", "organisation", "org", "account", "legal"), "name"),
+    *("organization", "organisation"),
+)
+_KINDS_BY_KEY_WORD: dict[Kind, frozenset[str]] = {
+    "EMAIL": words("email mail"),
+    "DOB": words("dob birth birthday birthdate born"),
+    "SSN": words("ssn social sin itin"),
+    "ZIP": words("zip zipcode postcode postal"),
+    "CARD": words("card pan cvv"),
+    "BANK": words("account routing iban bank acct"),
+    "PHONE": words("phone mobile cell tel telephone fax caller whatsapp"),
+    "ADDRESS": words("address street addr"),
+    "ID": words("ein tax policy member license licence passport pin mrn"),
+    "NAME": words("name firstname lastname surname nickname spouse manager rep referrer"),
+}
+_NOT_PERSONAL = words("balance amount limit rate fee fees price volume revenue premium total date")
+_NAMES_OF_THINGS = words(
+    "campaign product company business plan list file model voice brand bank city street state"
+    " tool event service project workflow team org organization store offer"
+)
+_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
+_PHONE = re.compile(r"\+[0-9 ().-]{8,20}|\(?[0-9]{3}\)?[ .-]?[0-9]{3}[ .-]?[0-9]{4}")
+_SSN = re.compile(r"[0-9]{3}-[0-9]{2}-[0-9]{4}")
+# A longer variable is a prompt or a history, not one value.
+_LONGEST_VALUE = 200
+
+
+@dataclass(slots=True)
+class Known:
+    contact: list[str] = field(default_factory=list)
+    business: str = ""
+    others: list[list[str]] = field(default_factory=list)
+    values: list[tuple[Kind, str]] = field(default_factory=list)
+
+
+def _plain(key: str) -> str:
+    """One spelling for lead_id, leadId and "Lead ID"."""
+    return key.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def join_keys(variables: Mapping[str, str], key_names: Collection[str]) -> dict[str, str]:
+    plain = {_plain(key): value for key, value in variables.items()}
+    found = {name: variables.get(name) or plain.get(_plain(name)) for name in key_names}
+    return {name: value for name, value in found.items() if value}
+
+
+def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
+    known = Known(values=[("PHONE", phone)] if phone else [])
+    usable = {
+        key: value.strip()
+        for key, value in variables.items()
+        if 0 < len(value) <= _LONGEST_VALUE and "{{" not in value
+    }
+    if not usable:
+        return known
+    plain = {_plain(key): value for key, value in usable.items()}
+    full, first, last = (
+        next((name for key in keys if key in plain and (name := name_words(plain[key]))), [])
+        for keys in (_FULL_NAME, _FIRST_NAME, _LAST_NAME)
+    )
+    known.contact = (
+        first + last if first and last else full if len(full) > 1 else first + full + last
+    )
+    known.contact = list(dict.fromkeys(full if len(full) > 1 else known.contact))
+    business_key = next((key for key in _BUSINESS if name_words(plain.get(key, ""))), "")
+    known.business = plain.get(business_key, "") if business_key else ""
+    for key, value in usable.items():
+        kind = _kind_of(key, value) if _plain(key) != business_key else None
+        if kind == "NAME":
+            name = name_words(value)
+            known.others.append([word for word in name if sort_of(word) is not Sort.WORD])
+        elif kind:
+            known.values.append((kind, value))
+    return known
+
+
+def _kind_of(key: str, value: str) -> Kind | None:
+    if _EMAIL.fullmatch(value):
+        return "EMAIL"
+    said = {word.lower() for word in _KEY_WORDS.findall(key)}
+    for kind, cues in _KINDS_BY_KEY_WORD.items():
+        if said & cues and (kind == "DOB" or not said & _NOT_PERSONAL):
+            if kind == "NAME" or ("name" in said and kind != "ADDRESS"):
+                return None if said & _NAMES_OF_THINGS else "NAME"
+            return kind
+    if _SSN.fullmatch(value):
+        return "SSN"
+    if _PHONE.fullmatch(value):
+        return "PHONE"
+    name = name_words(value) if value.istitle() and not said & _NAMES_OF_THINGS else []
+    return "NAME" if len(name) == 2 and name[0] in GIVEN else None

@@ -1,0 +1,136 @@
+"""What a turn is about, from its own words and from the question before it.
+
+"Four two four two" is a card's last digits after one question and nothing much after another.
+"""
+
+from bisect import bisect_left
+from typing import Literal
+
+from agents.redaction.lexicon import WEEKDAYS, words
+from agents.redaction.line import Kind, Line
+
+# SALES is talk of money, amounts and appointments, whose figures must stay.
+Topic = Kind | Literal["SALES"]
+
+_CUES_BY_TOPIC: dict[Topic, str] = {
+    "PHONE": """phone cell cellphone mobile telephone landline fax extension ext area_code number
+        direct_line reach_me reach_him reach_her reach_you call_me call_him call_her text_me dial
+        telefono celular numero""",
+    "CARD": """card_number card_is card_'s card_ending card_ends your_card my_card the_card
+        that_card debit visa mastercard amex cvv cvc security_code the_back long_number
+        tarjeta""",
+    "SSN": "social ssn itin national_insurance",
+    "BANK": """routing account_number account_is account_'s account_ending account_ends the_account
+        bank_account checking_account savings_account iban sort_code transit institution aba
+        cuenta""",
+    "DOB": "birth birthday birthdate born dob nacimiento naci",
+    "ADDRESS": """address located live_at lives_at live_on mailing what_street which_street
+        street_name ship_it mail_it direccion domicilio""",
+    "ZIP": "zip zipcode postcode postal post_code",
+    "EMAIL": "email e_mail correo",
+    "NAME": "name surname spell spelled spelt spelling speaking_with speaking_to nombre apellido",
+    "ID": """ein tax_id member_id license licence passport pin passcode policy_number
+        member_number merchant_id last_four last_4 ending_in ends_in digits""",
+    "SALES": """price prices cost costs rate rates revenue sales volume fee fees pay paying paid
+        charge amount total balance budget quote deposits gross profit premium rent loan owe
+        score monthly annual percent dollars how_much how_many how_long what_time what_day when
+        tomorrow appointment o'clock rating since opened started founded established""",
+}
+_CUES = {cue: topic for topic, cues in _CUES_BY_TOPIC.items() for cue in words(cues)}
+_CUES.update(dict.fromkeys(WEEKDAYS, "SALES"))
+# Said of a contract or a policy, these introduce a date that selling needs.
+_EXPIRY = words("expiry expiration expires expire expiring exp good_through valid_through")
+_OPENERS = frozenset(cue.split()[0] for cue in (*_CUES, *_EXPIRY))
+_NO_CUE = words(
+    "number_of social_media phone_bill phone_system card_fees card_rates card_processing"
+    " card_reader card_volume card_sales card_machine card_terminal card_payments"
+)
+# These add to the cue before them ("routing number", "email address") and do not replace it.
+_DEPENDENT = words("number numero address digits last_four last_4 ending_in ends_in spell spelled")
+_SALES_QUESTIONS = words("how_much how_many how_long what_time what_day")
+
+_REACH_WORDS = 30
+_REACH_TURNS = 4
+
+
+class Topics:
+    """The cues of one line, and what earlier lines asked for."""
+
+    __slots__ = ("_ends", "_topics", "age", "asked", "card_talk", "outstanding")
+
+    def __init__(self, line: Line, previous: "Topics | None") -> None:
+        self._ends: list[int] = []
+        self._topics: list[Topic] = []
+        self.asked: tuple[Topic, ...] = ()
+        self.age: int = 0
+        self.card_talk: bool = False
+        if previous:
+            self.card_talk = previous.card_talk
+            if previous.age < _REACH_TURNS:
+                self.asked, self.age = previous.outstanding, previous.age + 1
+        raised = self._read(line)
+        # What the next line will be taken to answer.
+        self.outstanding: tuple[Topic, ...] = tuple(raised) or self.asked
+        if raised:
+            self.age = 0
+
+    def _read(self, line: Line) -> dict[Topic, None]:
+        raised: dict[Topic, None] = {}
+        for i in line.find(_OPENERS):
+            word, pair = line.words[i], f"{line.words[i]} {line.words[i + 1]}"
+            cue = pair if pair in _CUES or pair in _EXPIRY else word
+            end = i + 1 + (cue == pair)
+            topic = "CARD" if cue in _EXPIRY and self.card_talk else _CUES.get(cue)
+            if topic is None or f"{line.words[end - 1]} {line.words[end]}" in _NO_CUE:
+                continue
+            if cue in _DEPENDENT:
+                topic = self._leaned_on(i, cue) or topic
+            self.card_talk |= topic == "CARD"
+            self._ends.append(end)
+            self._topics.append(topic)
+            if cue in _SALES_QUESTIONS:
+                raised.clear()
+            if topic != "SALES":
+                raised.pop("SALES", None)
+                raised[topic] = None
+            elif not raised:
+                raised[topic] = None
+        return raised
+
+    def _leaned_on(self, i: int, cue: str) -> Topic | None:
+        if self._ends and i - self._ends[-1] <= 3 and self._topics[-1] != "SALES":
+            return self._topics[-1] if cue != "address" or self._topics[-1] == "EMAIL" else None
+        if self.asked and self.asked[-1] != "SALES" and cue not in ("number", "address"):
+            return self.asked[-1]
+        return None
+
+    def at(self, i: int) -> tuple[Topic, ...]:
+        """What word i may be about, likeliest first."""
+        n = bisect_left(self._ends, i + 1) - 1
+        if n < 0:
+            return self.asked[::-1]
+        if i - self._ends[n] > _REACH_WORDS:
+            return ()
+        if n and self._ends[n] - self._ends[n - 1] <= 4 and self._topics[n] != "SALES":
+            return self._topics[n], self._topics[n - 1]
+        return (self._topics[n],)
+
+    def cue_end(self, i: int) -> int:
+        """Where the nearest cue before word i ends; the start of the line if there is none."""
+        n = bisect_left(self._ends, i + 1) - 1
+        return self._ends[n] if n >= 0 else 0
+
+    def named_after(self, i: int) -> Topic | None:
+        """The topic of a cue just after word i, as in "94103 is the zip"."""
+        n = bisect_left(self._ends, i + 1)
+        return self._topics[n] if n < len(self._ends) and self._ends[n] - i <= 4 else None
+
+    def mentions(self, topic: Topic) -> bool:
+        return topic in self.asked or topic in self._topics
+
+    def renew(self, topic: Topic) -> None:
+        """A value is being dictated, so the topic stays open however many turns that takes."""
+        self.age = 0
+        self.card_talk |= topic == "CARD"
+        if topic not in self.outstanding and self.outstanding != ("SALES",):
+            self.outstanding = (*self.outstanding, topic)
