@@ -25,6 +25,7 @@ Cue = Literal[
     "thats_me",
     "confirms",
     "decides",
+    "bare_name",
     "not_me",
     "other_name",
     "stand_in",

@@ -117,9 +117,9 @@ class _Floor:
             case "wrong_place" if not self._is_wrong:
                 earlier = self.latest.get("wrong_place")
                 twice = earlier and (earlier.turn < said.turn or earlier.end <= said.start)
-                if self.party is None and (twice or self._heard("not_me")):
+                if (self.party is None and self._heard("not_me")) or (twice and self._is_loose):
                     self._settle("WRONG_PERSON", said, LIKELY)
-                elif self.party is None or self._rests_on("confirms"):
+                elif self._is_loose:
                     self.doubt = said
             case "passed_on" | "closed":
                 self._settle("REASSIGNED", said, IMPLIED)
@@ -135,7 +135,7 @@ class _Floor:
 
     def _come_to_the_phone(self, reply: Reply) -> None:
         """After "I'll get her", a fresh hello is hers."""
-        hello = reply.first("greeting", "other_name")
+        hello = reply.first("greeting", "other_name", "bare_name")
         if hello and not (self.contact_named and reply.first("other_name")):
             self._settle("DECISION_MAKER", hello, LIKELY)
         else:
@@ -144,6 +144,11 @@ class _Floor:
     @property
     def _is_wrong(self) -> bool:
         return self.party in WRONG_NUMBERS
+
+    @property
+    def _is_loose(self) -> bool:
+        """Nothing stands, or only a bare yes, which people give to anything."""
+        return self.party is None or self._rests_on("confirms")
 
     def _heard(self, *cues: Cue) -> bool:
         return any(cue in self.latest for cue in cues)

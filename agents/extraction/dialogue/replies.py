@@ -12,9 +12,11 @@ from schemas.call import Turn
 # An agent says whom it wants within this many of its turns.
 OPENING_TURNS = 3
 
-# Claims that are no claims when asked: "Wrong number?", "He retired?"
-STATEMENTS: frozenset[Cue] = frozenset({"yes", "no", "retired", "closed", "commits", "declines"})
-ECHOES: frozenset[Cue] = frozenset({"wrong_number", "gone", "left", "refuses"})
+# Claims that are no claims when asked: "Sold the shop?", "Wrong number?"
+STATEMENTS: frozenset[Cue] = frozenset(
+    {"no", "bare_name", "gone", "retired", "closed", "commits", "declines"}
+)
+ECHOES: frozenset[Cue] = frozenset({"wrong_number", "refuses"})
 ECHO_WORDS = 3
 
 
@@ -61,10 +63,10 @@ def _is_asked(said: Said) -> bool:
     if following == len(marks) or marks[following] > said.end + 1:
         return False
     if said.cue in ECHOES:
-        # Longer ones are statements with a rising tone: "She left back in April?"
+        # Inside a sentence it is a statement with a rising tone: "You have the wrong number?"
         before = said.speech.words[max(said.start - 2, 0) : said.start]
         return said.end - said.start <= ECHO_WORDS and before in ([EDGE], [PAUSE, EDGE])
-    return said.cue in STATEMENTS and said.cue != "yes"
+    return said.cue in STATEMENTS
 
 
 def _opening_answer(said: list[Said], speech: Speech) -> Said | None:
@@ -87,6 +89,8 @@ def _last_question(speech: Speech, dictionary: Dictionary) -> str:
     asked = [
         (end, -start, name)
         for name, start, end in dictionary.questions.find(speech)
-        if start >= earlier and name != "asks_for"
+        if start >= earlier
+        and name != "asks_for"
+        and (name != "bare_name" or end + 1 in speech.question_marks[-1:])
     ]
     return max(asked)[2] if asked else ""

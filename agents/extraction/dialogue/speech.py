@@ -100,22 +100,18 @@ class Spelling:
     ) -> tuple[list[tuple[str, int]], set[int]]:
         said: list[tuple[str, int]] = []
         question_marks = set()
-        last, after_filler = PAUSE, False
+        last = PAUSE
         written = _TOKEN.findall(text)
         for index, token in enumerate(written):
             words = self.plain(token)
             if contact and token.startswith(contact):
                 words = (CONTACT, *words[1:])
             if not words:
-                # "I, uh, sold it" is one clause, but "No, uh, Sam here" is two.
-                if said and written[said[-1][1]] == "," and said[-2][0] not in self.lead_ins:
-                    said.pop()
-                    last = said[-1][0]
-                after_filler = True
                 continue
-            if after_filler and token == "," and last not in self.lead_ins:
+            if token == "," and self._closes_aside(written, said, index):
+                said.pop()
+                last = said[-1][0]
                 continue
-            after_filler = False
             for word in words:
                 if word != last:
                     said.append((word, index))
@@ -123,3 +119,13 @@ class Spelling:
             if token == "?" and said:
                 question_marks.add(said[-1][1])
         return said, question_marks
+
+    def _closes_aside(self, written: list[str], said: list[tuple[str, int]], comma: int) -> bool:
+        """Whether only fillers stand between this comma and the last.
+
+        "I, uh, sold it" is one clause, but "No, uh, Sam here" is two.
+        """
+        if len(said) < 2 or said[-2][0] in self.lead_ins:
+            return False
+        previous = said[-1][1]
+        return written[previous] == "," and previous < comma - 1
