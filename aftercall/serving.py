@@ -68,7 +68,7 @@ def serve_until_stopped(
 async def _serve(settings: Settings, roles: Collection[str], host: str, port: int) -> None:
     stopping = asyncio.Event()
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
+        listener = stack.enter_context(_bind(host, port))
         metrics, stages = Metrics(), [stage for stage in STAGES if stage in roles]
         asks = bool({"extraction", "learning"} & set(roles))
         model = await stack.enter_async_context(open_model(settings)) if asks else None
@@ -144,12 +144,15 @@ def _spare_the_collector() -> None:
     gc.set_threshold(50_000, 10, 10)
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+def _bind(host: str, port: int) -> socket.socket:
+    """Bound at once, so that a taken port fails first. It listens once it can serve."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener.bind((host, port))
     except OSError as error:
         raise Refusal(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    return listener
 
 
 class _Server(uvicorn.Server):

@@ -62,4 +62,4 @@ class CallState(Message):
         if self.event is None or self.resolved is None:
             return None
         data = DispositionEvent.model_validate_json(self.event).data
-        return CallRecord(**dict(data), turns=self.resolved.call.turns, text=self.text)
+        return CallRecord(**vars(data), turns=self.resolved.call.turns, text=self.text)

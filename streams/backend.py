@@ -39,6 +39,9 @@ class Backend(Protocol):
     def dead_letters(self, *, rerun: bool = False) -> AsyncIterator[DeadLetter]:
         """Those not yet run again. With `rerun`, each goes back to where it came from."""
 
+    async def catch_up(self) -> None:
+        """Return once the tables show everything that has been stored."""
+
     async def check(self) -> None:
         """Raise `Unavailable` unless a call could be accepted now."""
 

@@ -28,7 +28,8 @@ from schemas.state import CallState
 from streams import indexes
 from streams.answers import answer_key
 from streams.packing import pack, unpack
-from streams.tables import CALLS, POSITIONS, Tables, campaigns_key, read_positions
+from streams.spending import SPENT
+from streams.tables import CALLS, POSITIONS, WIPING, Tables, campaigns_key, read_positions
 
 # Commands are text, and go as one JSON argument: Python pays for each argument that it sends.
 TextCommand = tuple[str, ...]
@@ -40,6 +41,7 @@ return {redis.call('HGETALL', KEYS[1]), states}
 """
 
 _WRITE = """
+if redis.call('HEXISTS', KEYS[1], 'wiping') == 1 then return 0 end
 if (redis.call('HGET', KEYS[1], ARGV[1]) or '0') ~= ARGV[2] then return 0 end
 for n = 5, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[n], ARGV[n + 1]) end
 for _, command in ipairs(cjson.decode(ARGV[4])) do redis.call(unpack(command)) end
@@ -132,6 +134,23 @@ class Ledger:
         was = plan.positions.get(log, 0)
         arguments = (log, was, position, orjson.dumps([*commands, *also]), *states)
         return bool(await self._store.script(_WRITE, [POSITIONS, CALLS], *arguments))
+
+    async def positions(self) -> dict[str, int]:
+        return (await self.read([]))[0]
+
+    async def wipe(self) -> None:
+        """Remove all that the logs can restore. Nobody writes until it is all gone."""
+        key = self._store.key
+        await self._store.run("HSET", key(POSITIONS), WIPING, 1)
+        spared = tuple(key(name).encode() for name in (POSITIONS, answer_key(""), SPENT))
+        cursor = None
+        while cursor != b"0":
+            cursor, keys = await self._store.run(
+                "SCAN", cursor or 0, "MATCH", key("*"), "COUNT", 5000
+            )
+            if doomed := [name for name in keys if not name.startswith(spared)]:
+                await self._store.run("UNLINK", *doomed)
+        await self._store.run("DEL", key(POSITIONS))
 
     async def rechecks(self, updates: Sequence[Update]) -> list[Order]:
         """The calls that are now wrong about whether their number has opted out.

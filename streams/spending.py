@@ -13,6 +13,7 @@ from streams.metrics import Metrics
 from streams.settings import PipelineSettings
 from streams.store import Store
 
+SPENT = "spent:"
 _KEPT_S = 35 * 24 * 3600
 _FRESH_S = 5
 
@@ -97,4 +98,4 @@ class MeteredModel:
 
 
 def _key(store: Store, day: date) -> str:
-    return store.key(f"spent:{day.isoformat()}")
+    return store.key(SPENT + day.isoformat())

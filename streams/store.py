@@ -58,15 +58,5 @@ class Store:
         """Run Lua atomically. It goes whole each time, so that a restarted Redis needs no care."""
         return await self.run("EVAL", lua, len(keys), *map(self.key, keys), *arguments)
 
-    async def wipe(self) -> None:
-        """Remove every key of ours, and nobody else's."""
-        cursor = b"0"
-        while True:
-            cursor, keys = await self.run("SCAN", cursor, "MATCH", self.key("*"), "COUNT", 5000)
-            if keys:
-                await self.run("UNLINK", *keys)
-            if cursor == b"0":
-                return
-
     async def close(self) -> None:
         await self._redis.aclose()

@@ -8,12 +8,15 @@ from schemas.call import Mode
 from schemas.rules import Rule
 from schemas.state import CallState
 from streams import indexes
+from streams.faults import Unavailable
 from streams.packing import unpack
 from streams.store import Store
 
 CALLS = "calls"
 # How far the tables have come in each log of states.
 POSITIONS = "positions"
+# A field among the positions while the tables are being emptied.
+WIPING = "wiping"
 RULES = "rules"
 LIVE_RULES = "rules:live"
 
@@ -43,7 +46,12 @@ def campaigns_key(mode: Mode) -> str:
 
 
 def read_positions(flat: Sequence[bytes]) -> dict[str, int]:
-    return {log.decode(): int(n) for log, n in zip(flat[::2], flat[1::2], strict=True)}
+    positions = {log.decode(): int(n) for log, n in zip(flat[::2], flat[1::2], strict=True)}
+    if WIPING in positions:
+        raise Unavailable(
+            "Redis is being emptied; if `aftercall rebuild` was cut short, run it again"
+        )
+    return positions
 
 
 class Tables:

@@ -51,7 +51,7 @@ def serve(
         str | None,
         typer.Option(
             metavar="ROLE,...",
-            help="On Kafka, some of: web, redaction, extraction, resolution, aggregation, learning.",
+            help="On Kafka: web, redaction, extraction, resolution, aggregation, learning.",
         ),
     ] = None,
 ) -> None:

@@ -126,6 +126,9 @@ class EmbeddedBackend:
     async def save_rule(self, rule: Rule) -> None:
         await self.tables.put_rule(rule)
 
+    async def catch_up(self) -> None:
+        """Here the tables are the only copy, and never behind."""
+
     async def check(self) -> None:
         await self._store.run("DBSIZE")
 

@@ -13,7 +13,8 @@ from streams.ledger import TextCommand
 from streams.store import Store
 
 _PAGE = """
-local entries = redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, ARGV[2])
+local entries =
+  redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, ARGV[2])
 for n = 1, #entries, 2 do entries[n] = redis.call('HGET', KEYS[2], entries[n]) end
 return entries
 """
@@ -40,7 +41,7 @@ class Outbox:
         self._store = store
 
     def entries(self, updates: Sequence[Update], first_cursor: int) -> Iterator[TextCommand]:
-        """Commands for the script that stores `updates`. Update n takes cursor `first_cursor + n`."""
+        """Commands for the script that stores `updates`. The nth takes `first_cursor + n`."""
         for cursor, update in enumerate(updates, first_cursor):
             before, after = update.before, update.after
             known = after if after and after.resolved else before

@@ -79,6 +79,9 @@ class KafkaBackend:
                 for letter in letters:
                     yield letter
 
+    async def catch_up(self) -> None:
+        await self.states.catch_up()
+
     async def check(self) -> None:
         await self.states.ends()
 

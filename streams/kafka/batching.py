@@ -55,7 +55,7 @@ class _Consumer(driver.Consumer):
         return message
 
     async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
-        """Faust would take the offsets inside a batch for a hole in the log, and count them done."""
+        """Faust would take a batch's offsets for a hole in the log, and count them done."""
 
     def _new_offset(self, tp: TP) -> int | None:
         """Right only because `Delivery` acknowledges in order."""

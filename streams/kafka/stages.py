@@ -1,4 +1,4 @@
-"""What each agent does with a batch. Each returns only once the broker has confirmed its results."""
+"""What each agent does with a batch. Each returns once the broker has confirmed its results."""
 
 import asyncio
 from collections import defaultdict

@@ -24,7 +24,7 @@ from streams.kafka.connection import broker_faults, open_reader
 from streams.kafka.publisher import Outgoing, Publisher
 from streams.ledger import Ledger, Plan, state_json
 from streams.settings import PipelineSettings
-from streams.tables import Tables
+from streams.tables import POSITIONS, Tables
 
 log = structlog.get_logger()
 
@@ -67,11 +67,11 @@ class StateLog:
         return all(positions.get(name, 0) >= reached for name, reached in self._reached.items())
 
     async def commit(self, partition: int, plan: Plan) -> bool:
-        """Write a plan to Kafka, then to Redis. False: it was made from a stale view; plan again."""
+        """Write a plan to Kafka, then to Redis. False: its view was stale, so plan again."""
         name = str(partition)
         if not self.whole(plan.positions):
             # Others write the other partitions, so `plan` may merely be older than what we know.
-            if not self.whole((await self.ledger.read([]))[0]):
+            if not self.whole(await self.ledger.positions()):
                 await self.catch_up()
                 return False
             if plan.positions.get(name, 0) < self._reached.get(name, 0):
@@ -100,11 +100,11 @@ class StateLog:
 
         Being behind its present end is normal: a writer is between its two writes.
         """
-        positions, _ = await self.ledger.read([])
+        positions = await self.ledger.positions()
         for name, end in self._ends_last_time.items():
             self._reached[name] = max(end, self._reached.get(name, 0))
         self._ends_last_time = await self.ends()
-        if not self.whole(positions) and not self.whole((await self.ledger.read([]))[0]):
+        if not self.whole(positions) and not self.whole(await self.ledger.positions()):
             await self.catch_up()
 
     async def ends(self) -> dict[str, int]:
@@ -112,6 +112,12 @@ class StateLog:
             async with asyncio.timeout(_BROKER_TIMEOUT_S):
                 ends = await self._reader.end_offsets(list(self._logs.values()))
         return {name: ends[partition] for name, partition in self._logs.items()}
+
+    async def redis_is_ahead(self) -> bool:
+        flat = await self._tables.store.run("HMGET", self._tables.store.key(POSITIONS), *self._logs)
+        return any(
+            int(at or 0) > end for at, end in zip(flat, (await self.ends()).values(), strict=True)
+        )
 
     async def catch_up(self, names: Sequence[str] | None = None) -> int:
         """Apply to Redis what it lacks of these logs, or of all. Returns the entries read."""
@@ -132,10 +138,12 @@ class StateLog:
 
     async def _behind(self, names: Sequence[str]) -> dict[str, tuple[int, int]]:
         self._repaired = False
-        positions, _ = await self.ledger.read([])
+        positions = await self.ledger.positions()
         ends = await self.ends()
         if any(positions.get(name, 0) > ends[name] for name in names):
-            raise Refusal("Redis is ahead of Kafka, so it belongs to another cluster or prefix")
+            raise Refusal(
+                "Redis is ahead of Kafka: it belongs to another cluster, or Kafka lost data"
+            )
         spans = {name: (positions.get(name, 0), ends[name]) for name in names}
         self._reached |= {
             name: max(end, self._reached.get(name, 0)) for name, (_, end) in spans.items()
@@ -153,7 +161,7 @@ class StateLog:
                     self._advanced_at = monotonic()
                 start, read = position, read + len(records)
             # Somebody else may have moved Redis, either way.
-            start = (await self.ledger.read([]))[0].get(name, 0)
+            start = (await self.ledger.positions()).get(name, 0)
         return read
 
     async def _apply_states(

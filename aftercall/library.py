@@ -1,0 +1,25 @@
+"""`aftercall run` for Python callers."""
+
+from collections.abc import Iterable, Mapping
+
+from aftercall.batch import decide_all
+from aftercall.settings import load_settings
+from schemas.base import BadRecord
+from schemas.providers import read_call
+from schemas.record import CallRecord, DispositionEvent
+from streams.clock import utc_now
+from streams.steps import Steps, open_model
+
+__all__ = ["BadRecord", "CallRecord", "DispositionEvent", "decide"]
+
+
+async def decide(payloads: Iterable[Mapping[str, object]]) -> list[CallRecord]:
+    """One record for each call among these webhook bodies or call objects, from any provider.
+
+    Settings come from the environment, and nothing is stored. Events that are not finished calls
+    are skipped. Raises `BadRecord`, naming the cause, before any model request is made.
+    """
+    settings = load_settings()
+    calls = filter(None, (read_call(dict(payload)) for payload in payloads))
+    async with open_model(settings) as model:
+        return [record async for record in decide_all(calls, Steps(settings, model), utc_now)]

@@ -1,0 +1,1 @@
+"""The operator's means to put things right: replay, rebuild and erase."""
