@@ -39,6 +39,8 @@ _NAMES = {
     "in_voicemail": ("in_voicemail", "voicemail"),
     "agent_id": ("agent_id",),
 }
+_CONTENT = {"transcript", "log", "reason", "ending"}
+_TOTALS = {"total", "totals", "grand_total", "subtotal", "sum"}
 _BLANKS = ("", "-", "n/a", "#n/a", "na", "nan", "null", "none", "\\n")
 _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
@@ -64,12 +66,12 @@ class Table:
             for alias in aliases:
                 if name := spelled.get(alias.replace("_", "")):
                     ours.setdefault(our_name, name)
-        if "call_id" in ours and ours.keys() & {"transcript", "log", "reason", "ending"}:
+        if "call_id" in ours and ours.keys() & _CONTENT:
             return cls(names, ours, dates)
         return None
 
     def record(self, cells: list[str]) -> Json | None:
-        """None for a blank row, or the header repeated where two exports were joined."""
+        """None for a blank row, a row of totals, or the header again where exports were joined."""
         cells = [cell.strip() for cell in cells]
         if not any(cells):
             return None
@@ -82,14 +84,13 @@ class Table:
         row = {ours: others.pop(name) for ours, name in self.ours.items() if name in others}
         if self.ours.get("started_at") == "time" and "date" in others:
             row["started_at"] = f"{others.pop('date')} {row.get('started_at', '')}"
-        if _plain(row.get("call_id", "")) == self.ours["call_id"]:
+        has_call = bool(row.keys() & _CONTENT)
+        row_id = _plain(row.get("call_id", ""))
+        if row_id == self.ours["call_id"] or (
+            not has_call and _TOTALS & {row_id, _plain(cells[0])}
+        ):
             return None
-        if len(cells) < len(self.names) and not row.keys() & {
-            "transcript",
-            "log",
-            "reason",
-            "ending",
-        }:
+        if len(cells) < len(self.names) and not has_call:
             raise BadRecord("the row has fewer cells than the header")
         for field in ("call_id", "phone", "to", "from"):
             if _ROUNDED.fullmatch(row.get(field, "")):

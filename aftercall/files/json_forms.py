@@ -19,6 +19,8 @@ from schemas.providers.limits import MAX_BODY_BYTES, MAX_NESTING, TOO_DEEP, TOO_
 
 _PIECE_BYTES = 1 << 18
 _NOT_AN_OBJECT = "a record should be a JSON object"
+# Not the parser's own message, which quotes the input.
+_BROKEN = "not valid JSON (a stray comma, a NaN, or text that is not UTF-8?)"
 _ID_FIELDS = ("call_id", "conversation_id", "event")
 _OPENS_ARRAY = re.compile(rb"\[\s*(?:$|[{\[])")
 
@@ -137,7 +139,7 @@ class _Document:
             try:
                 parser.send(piece) if piece else parser.close()
             except (ijson.JSONError, ValueError, ArithmeticError):
-                cause = "not valid JSON in UTF-8" if piece else "the JSON is cut short"
+                cause = _BROKEN if piece else "the JSON is cut short"
             self._bytes += len(piece)
             for event, value in events:
                 if found := self._take(event, value, line):

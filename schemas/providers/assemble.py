@@ -6,10 +6,12 @@ from datetime import datetime
 
 from schemas.base import BadRecord
 from schemas.call import Call, Direction, Ending, Provider, Turn
-from schemas.providers.fields import flag, text
+from schemas.providers.fields import flag, mapping, text
 from schemas.providers.limits import MAX_TEXT_CHARS, MAX_VARIABLE_CHARS, MAX_VARIABLES
 from schemas.providers.phones import normalise_phone
 from schemas.providers.transcript import TOO_MUCH_TEXT
+
+_HEARD_ON_THE_CALL = ("collected", "analysis")
 
 
 def identifier(field: str, value: object) -> str:
@@ -53,11 +55,13 @@ def assemble(
     if ending == "transferred" and in_voicemail:
         in_voicemail = None
 
-    named = _flatten(variables)
+    # Not what the call itself collected: a band may well say yes to a "rehearsal".
+    given = (fields for source, fields in variables.items() if source not in _HEARD_ON_THE_CALL)
+    rehearsal = any(flag(mapping(fields).get("rehearsal")) for fields in given)
     return Call(
         call_id=call_id,
         provider=provider,
-        mode="rehearsal" if flag(named.get("rehearsal")) else "real",
+        mode="rehearsal" if rehearsal else "real",
         direction=direction,
         phone=normalise_phone(text(phone)),
         ended_at=ended_at,
@@ -71,7 +75,7 @@ def assemble(
         transcript_missing=turns is None,
         turns=turns or [],
         summary=summary or None,
-        variables=named,
+        variables=_flatten(variables),
     )
 
 

@@ -41,7 +41,7 @@ def read(record: Json) -> Call:
         in_voicemail=flag(record.get("in_voicemail")),
         variables={
             "agent_id": text(record.get("agent_id")),
-            "rehearsal": word(record.get("mode")) == "rehearsal" or None,
+            "mode": {"rehearsal": word(record.get("mode")) == "rehearsal" or None},
             "metadata": record.get("metadata"),
             "dynamic": record.get("variables"),
         },

@@ -33,6 +33,7 @@ SAVED = {
     "upper-case header": lambda rows: table([[f" {n.upper()} " for n in rows[0]], *rows[1:]]),
     "title above": lambda rows: table([["Calls, December"], [], ["", ""], *rows]),
     "blank rows": lambda rows: table([rows[0], [], [""] * len(rows[0]), *rows[1:], []]),
+    "totals below": lambda rows: table([*rows, ["Total", *[""] * len(rows[0][1:])]]),
     "header repeated": lambda rows: table([*rows, rows[0]]),
     "columns reversed": lambda rows: table([row[::-1] for row in rows]),
     "empty columns": lambda rows: table([["", *row, "", ""] for row in rows]),

@@ -51,7 +51,7 @@ async def test_every_form_gives_the_same_disposition_and_times(steps, form):
     reference = await steps.decide(steps.redact(last_call(EXAMPLES / "providers/retell.json"), NOW))
     call, disposition = resolved.call, resolved.disposition
 
-    assert (disposition.headline, disposition.next_action) == ("callback", "callback")
+    assert (disposition.headline, disposition.review_reasons) == ("callback", [])
     values = {key: entry and entry.value for key, entry in disposition.vector}
     assert values == {key: entry and entry.value for key, entry in reference.disposition.vector}
     assert "DECISION_MAKER" in values.values()
@@ -77,7 +77,7 @@ def fields_of(value):
 async def test_a_personal_value_planted_in_any_field_stops_at_redaction(steps, example, provider):
     record = example(provider)
     call = record.get("call") or record.get("message") or record.get("data") or record
-    call |= {field: {"note": ""} for field in ELSEWHERE[provider].split()}
+    call |= {field: {"note": ""} for field in ELSEWHERE.get(provider, "").split()}
     # The call's id is the provider's own, and is how a dialer finds the call again.
     call_id = read_call(record).call_id
     fields = [(within, key) for within, key in fields_of(record) if within[key] != call_id]
@@ -100,6 +100,7 @@ async def test_the_readmes_examples_show_the_range_of_headlines(steps):
     for path in sorted((EXAMPLES / "calls").rglob("*.json")):
         resolved = await steps.decide(steps.redact(last_call(path), NOW))
         headlines[path.stem[3:]] = resolved.disposition.headline
+        assert bool(resolved.disposition.review_reasons) == path.stem.endswith("unclear"), path.name
     assert headlines == {
         "booked": "success",
         "wrong-number": "wrong_number",

@@ -173,6 +173,12 @@ def test_metadata_marks_a_rehearsal(flag, mode):
     assert read_call(retell(metadata={"rehearsal": flag})).mode == mode
 
 
+def test_nothing_said_on_a_call_makes_it_a_rehearsal():
+    heard = {"rehearsal": True}
+    body = retell(collected_dynamic_variables=heard, analysis={"custom_analysis_data": heard})
+    assert read_call(body).mode == "real"
+
+
 @pytest.mark.parametrize("end", [0, -1, 10**30, float("nan"), "soon", [], True])
 def test_an_absurd_end_time_falls_back_on_the_start_and_the_duration(end):
     call = read_call(retell(start_timestamp=1796144400000, duration_ms=1500, end_timestamp=end))
