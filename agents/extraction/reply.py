@@ -85,7 +85,7 @@ def read_reply(
         findings += [
             Finding(value=value, confidence=answer.confidence, source="llm", evidence=evidence)
             for value in QUESTIONS[name]
-            if value == answer.value and evidence
+            if value == answer.value and evidence and answer.confidence > 0
         ]
     values = {finding.value for finding in findings}
     denied = "opt_out" in answers and answers["opt_out"].value == NO_OPT_OUT
@@ -142,6 +142,9 @@ def _placed(claimed: list[Any], call: RedactedCall, shown: Excerpt) -> Iterator[
     for fields in claimed:
         index = fields.get("turn") if isinstance(fields, dict) else None
         if type(index) is not int or index not in shown.turns:
+            continue
+        # Held to a schema, a weak model fills the list with markers that it does not believe.
+        if fields.get("confidence") == 0:
             continue
         turn = call.turns[index]
         if _SPEAKER.get(str(fields.get("type")), turn.speaker) == turn.speaker:

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, TypeVar, get_args
 
 from agents.markers import statistics
-from agents.markers.features import LABELS, RECOVERY_FIRST, RED_FLAG, Figures, MarkedCall
+from agents.markers.features import LABELS, MATCHUP, RECOVERY_FIRST, RED_FLAG, Figures, MarkedCall
 from schemas.comparison import (
     ALPHA,
     MIN_CALLS,
@@ -61,6 +61,8 @@ def compare(
     tested: list[Tested] = [*differentiators, *matchups, *habits]
     p_values = [each.p for each in tested if each.p is not None]
     adjusted = dict(zip(p_values, statistics.holm(p_values), strict=True))
+    matchups = _judged(matchups, adjusted)
+    ranked = [*_judged(differentiators, adjusted), *_winning_answers(matchups)]
     return Comparison(
         filters=filters,
         schema_version=version,
@@ -68,10 +70,8 @@ def compare(
         tests=len(p_values),
         won=Profile(calls=len(winners), features={n: _group(v) for n, v in won_values.items()}),
         lost=Profile(calls=len(losers), features={n: _group(v) for n, v in lost_values.items()}),
-        differentiators=sorted(
-            _judged(differentiators, adjusted), key=lambda d: (d.p is None, -abs(d.cohens_d))
-        ),
-        matchups=_judged(matchups, adjusted),
+        differentiators=sorted(ranked, key=lambda each: (each.p is None, -abs(each.cohens_d))),
+        matchups=matchups,
         habits=_judged(habits, adjusted),
         left_out=+left_out,
     )
@@ -174,6 +174,29 @@ def _matchup(
         against="other_strategies" if rivals else "all_others",
         **_contrast(those, answered if rivals else others),
     )
+
+
+def _winning_answers(matchups: Iterable[Matchup]) -> Iterator[Differentiator]:
+    """A strategy that works against one constraint is diluted over all calls; here it is not.
+
+    Only clear winners are ranked, or the noise of dozens of small groups would head the list.
+    """
+    for each in matchups:
+        if each.support == "clear" and each.wins_more and each.against == "other_strategies":
+            those, others = each.those, each.others
+            won = [1.0] * those.won + [0.0] * others.won
+            lost = [1.0] * (those.calls - those.won) + [0.0] * (others.calls - others.won)
+            d, interval = statistics.cohens_d(won, lost)
+            yield Differentiator(
+                feature=f"{MATCHUP}{each.constraint}.{each.strategy}",
+                label=f"Strategy: {each.strategy}, against {each.constraint}",
+                won=_group(won),
+                lost=_group(lost),
+                cohens_d=d,
+                interval=interval,
+                examples=each.won_examples,
+                **each.model_dump(include=set(Tested.model_fields)),
+            )
 
 
 def _habits(calls: Sequence[_Scored]) -> Iterator[Habit]:

@@ -21,6 +21,8 @@ MAX_V2_FIELDS = 40
 
 RECOVERY_FIRST = "control_recovery_before_commitment"
 RED_FLAG = "commitment_after_unresolved_constraint"
+# Followed by a constraint and a strategy.
+MATCHUP = "strategy_by_constraint."
 
 # The model's prediction is not among these: it would only be compared with itself.
 _FIGURES = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from agents.markers.features import RECOVERY_FIRST, RED_FLAG
+from agents.markers.features import MATCHUP, RECOVERY_FIRST, RED_FLAG
 from schemas.comparison import Comparison, Contrast, Differentiator, Habit, Matchup, WinRate
 from schemas.markers import StrategyType
 
@@ -70,7 +70,8 @@ def write_playbook(comparison: Comparison) -> Playbook:
     signs = [
         each
         for each in comparison.differentiators
-        if each.support == "clear" and each.feature not in (RECOVERY_FIRST, RED_FLAG)
+        if each.support == "clear"
+        and not each.feature.startswith((RECOVERY_FIRST, RED_FLAG, MATCHUP))
     ]
     return Playbook(comparison, tuple(sections), tuple(signs[:MAX_OTHER_SIGNS]))
 

@@ -19,7 +19,7 @@ if __name__ == "__main__":
     for size in (100, 300, 1000):
         fooled = sum(each.found_something for each in comparisons(size, no_effect))
         planted = comparisons(size, proof_beats_distrust)
-        first = sum(each.differentiators[0].feature.endswith("social_proof") for each in planted)
+        first = sum(each.differentiators[0].feature.endswith(".social_proof") for each in planted)
         advised = sum(
             any(claim.advice.startswith("Try social") for claim in write_playbook(each).advised)
             for each in planted

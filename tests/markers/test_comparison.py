@@ -45,7 +45,7 @@ def playbook(planted):
 
 def test_a_planted_strategy_is_ranked_first_and_is_the_only_advice(playbook):
     first = playbook.comparison.differentiators[0]
-    assert (first.feature, first.support) == ("agent_strategy_count_by_type.social_proof", "clear")
+    assert (first.feature, first.support) == ("strategy_by_constraint.trust.social_proof", "clear")
     assert 0 < first.interval[0] < first.cohens_d < first.interval[1]
     [claim] = playbook.advised
     assert claim.strategy == "social_proof" and "trust constraint" in claim.evidence
@@ -133,7 +133,7 @@ def test_a_feature_that_splits_the_calls_perfectly_comes_first_with_a_finite_eff
         for n in range(19)
     ]
     comparison = compared(marked(lines))
-    assert [each.cohens_d for each in comparison.differentiators[:2]] == [6, -6]
+    assert [each.cohens_d for each in comparison.differentiators[:3]] == [6, -6, 6]
     assert advice(comparison)[0].startswith("Try reduce risk")
 
 

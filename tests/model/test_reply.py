@@ -85,6 +85,10 @@ async def test_an_answer_whose_quote_the_callee_never_said_is_dropped(quote):
     assert values(result) == ["SUCCESS"]
 
 
+async def test_an_answer_given_with_no_confidence_fills_nothing():
+    assert values(await read(answer(party="REASSIGNED", quote="Speaking", confidence=0))) == []
+
+
 async def test_evidence_is_the_turns_own_spelling():
     spoken = call("U: Well -- DON\u2019T  call [CONTACT] again!")
     result = await read(answer(opt_out="DO_NOT_CALL", quote="don't call, CONTACT"), spoken)
@@ -148,6 +152,7 @@ async def test_the_business_remains_only_where_the_contact_has_left(party, remai
     [
         constraint(0, turn=3, severity=7),
         constraint(0, "price", turn=3),
+        constraint(0, turn=3, confidence=0),
         constraint(0, turn=2),
         strategy(0, turn=3),
         constraint(0, turn=60),
