@@ -62,7 +62,11 @@ Cue = Literal[
     "refuses",
     "declines",
     "busy",
+    "undecided",
 ]
+
+# Cues that take their meaning from the agent's question.
+SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "bare_name")
 
 PLAIN = 0.95  # the words say it outright
 IMPLIED = 0.9  # they say it given the question, or what came before

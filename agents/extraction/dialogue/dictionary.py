@@ -1,15 +1,16 @@
 """Loads the phrases that ship with aftercall, and a user's own on top of them."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from agents.extraction.dialogue.cues import Cue
+from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue
 from agents.extraction.dialogue.matcher import Matcher
 from agents.extraction.dialogue.notation import BadPattern, Notation, Pattern, may_be_empty
 from agents.extraction.dialogue.speech import EDGE, PAUSE, Speech, Spelling
@@ -36,11 +37,13 @@ class _Phrases(_Table):
 class _Question(_Phrases):
     yes: Cue | None = None
     no: Cue | None = None
+    bare_name: Cue | None = None
 
 
 class _Clauses(_Table):
     lead_ins: list[str] = []
     openers: list[str] = []
+    function_words: list[str] = []
 
 
 class _File(_Table):
@@ -83,9 +86,10 @@ class PhraseBook(Generic[Name]):
 class Dictionary:
     version: str
     spelling: Spelling
+    function_words: frozenset[str]
     cues: PhraseBook[Cue]  # in the callee's turns
     questions: PhraseBook[str]  # in the agent's
-    answers: Mapping[tuple[str, Cue], Cue]  # what "yes" or "no" means after a question
+    answers: Mapping[tuple[str, Cue], Cue]  # what a short answer means after a question
 
 
 def load_dictionary(extra: Path | None = None) -> Dictionary:
@@ -130,8 +134,8 @@ def _compile(files: list[_File]) -> Dictionary:
             for file in files
             for written, meant in file.spellings.items()
         },
-        lead_ins=frozenset(_entries([row for file in files for row in file.clauses.lead_ins])),
-        openers=frozenset(_entries([row for file in files for row in file.clauses.openers])),
+        lead_ins=_entries(file.clauses.lead_ins for file in files),
+        openers=_entries(file.clauses.openers for file in files),
     )
     classes: dict[str, list[str]] = {}
     answers: dict[tuple[str, Cue], Cue] = {}
@@ -139,24 +143,25 @@ def _compile(files: list[_File]) -> Dictionary:
         for name, sources in file.words.items():
             classes.setdefault(name, []).extend(sources)
         for name, question in file.questions.items():
-            if question.yes:
-                answers[name, "yes"] = question.yes
-            if question.no:
-                answers[name, "no"] = question.no
+            for answer in SHORT_ANSWERS:
+                if meaning := getattr(question, answer):
+                    answers[name, answer] = meaning
     notation = Notation(classes, spelling)
     for name in classes:
         notation.parse(f"@{name}")  # so that a mistake shows even in a class that nothing uses
     return Dictionary(
         version="+".join(file.version for file in files if file.version),
         spelling=spelling,
+        function_words=_entries(file.clauses.function_words for file in files),
         cues=_phrase_book([file.cues for file in files], notation),
         questions=_phrase_book([file.questions for file in files], notation),
         answers=answers,
     )
 
 
-def _entries(rows: list[str]) -> Iterator[str]:
-    return (entry.strip().lower() for row in rows for entry in row.split("|"))
+def _entries(lists: Iterable[list[str]]) -> frozenset[str]:
+    rows = chain.from_iterable(lists)
+    return frozenset(entry.strip().lower() for row in rows for entry in row.split("|"))
 
 
 def _phrase_book(tables: list[Mapping[Name, _Phrases]], notation: Notation) -> PhraseBook[Name]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from agents.extraction.dialogue.brevity import said_little
 from agents.extraction.dialogue.dictionary import Dictionary
 from agents.extraction.dialogue.machines import read_line
 from agents.extraction.dialogue.opt_outs import read_opt_out
-from agents.extraction.dialogue.outcome import read_stance, said_little
+from agents.extraction.dialogue.outcome import read_stance
 from agents.extraction.dialogue.party import read_party
 from agents.extraction.dialogue.replies import find_contact, read_replies
 from schemas.call import Turn
@@ -38,5 +39,5 @@ def listen(turns: Sequence[Turn], dictionary: Dictionary) -> Heard:
         callback=stance.callback,
         business_remains=answerer.business_remains,
         person_before_machine=line.person_before_machine,
-        said_little=said_little(line.spoken or replies),
+        said_little=said_little(line.spoken or replies, answerer.party, dictionary.function_words),
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from agents.extraction.dialogue.cues import IMPLIED, LIKELY, Cue, Reply, Said
-from agents.extraction.dialogue.speech import BUSINESS, EDGE, PAUSE
 from schemas.disposition import Callback, Finding, Value
 
 INTEREST: dict[Cue, Value] = {
@@ -12,14 +11,6 @@ INTEREST: dict[Cue, Value] = {
     "declines": "NOT_INTERESTED",
     "busy": "UNAVAILABLE",
 }
-
-# Cues that say who is speaking, and nothing about what they want.
-PLEASANTRIES: frozenset[Cue] = frozenset(
-    {"yes", "no", "greeting", "small_talk", "correction", "business_answers", "right_place"}
-    | {"is_contact", "thats_me", "confirms", "decides", "other_name", "not_me"}
-)
-# How many other words still count as next to nothing, besides a first turn's trade name.
-STRAY_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -74,17 +65,3 @@ def _time_named(reply: Reply, request: Said) -> Said | None:
             times.append(said)
     start = request.start if request.turn == reply.turn else 0
     return next((said for said in times if said.end > start), times[-1] if times else None)
-
-
-def said_little(replies: list[Reply]) -> bool:
-    stray = 0
-    for reply in replies:
-        words = list(reply.speech.words)
-        for said in reply.said:
-            if said.cue in PLEASANTRIES:
-                words[said.start : said.end] = [EDGE] * (said.end - said.start)
-        count = sum(word not in (EDGE, PAUSE, BUSINESS) for word in words)
-        stray += count if reply.prompted else max(count - STRAY_WORDS, 0)
-        if stray > STRAY_WORDS:
-            return False
-    return True

@@ -72,6 +72,9 @@ class _Floor:
                         self._settle("DECISION_MAKER", said, IMPLIED)
                 elif not self._rests_on("is_contact", "thats_me"):
                     self._settle("DECISION_MAKER", said, PLAIN)
+            case "bare_name" if not reply.prompted and self.party is None:
+                if not reply.first("business_answers"):
+                    self._settle("DECISION_MAKER", said, LIKELY)
             case "confirms" if self.party in (None, "GATEKEEPER"):
                 self._settle("DECISION_MAKER", said, IMPLIED)
             case "not_me" if self.party == "DECISION_MAKER" and not self._rests_on("decides"):
@@ -88,8 +91,11 @@ class _Floor:
                     self.doubt = said
                 elif self._corrected(said):
                     self._clear()
-            case "still_there" | "right_place":
+            case "still_there" | "right_place" | "back_at":
                 self.doubt = None
+                third_person = said.cue == "still_there" and said.words[0] not in ("i", "we")
+                if third_person and self.party is None:
+                    self._settle("GATEKEEPER", said, LIKELY)
             case "stand_in" | "staff" | "defers" | "away" | "screens" | "fetches":
                 if (reply.prompted or said.cue == "stand_in") and self._makes_gatekeeper(said):
                     self._settle("GATEKEEPER", said, LIKELY if said.cue == "fetches" else IMPLIED)
@@ -99,11 +105,11 @@ class _Floor:
             # Where any owner will do, the one who left is no loss if there is another to ask for.
             replaced = not self.contact_named and self._rests_on("left", "gone")
             return self._corrected(said) or (replaced and self._heard("business_answers"))
-        if self.party != "DECISION_MAKER":
+        if self.party != "DECISION_MAKER" or self._rests_on("bare_name", "greeting", "other_name"):
             return True
         if self._rests_on("decides"):
             return self._corrected(said) or (said.cue == "defers" and not self._same_turn(said))
-        if said.cue == "stand_in" or (said.names_contact and said.cue in ("away", "fetches")):
+        if said.cue == "stand_in" or (said.names_contact and said.cue != "staff"):
             return True
         if self._rests_on("confirms") and self._same_turn(said):
             return said.cue != "staff" or not self.contact_named  # "Yeah, he's out"
@@ -125,7 +131,7 @@ class _Floor:
                 self._settle("REASSIGNED", said, IMPLIED)
             case "left" | "gone":
                 # Once the decision maker is on, "he retired" is about somebody else.
-                if self.party != "DECISION_MAKER" or said.names_contact or self._just_agreed(said):
+                if self.party != "DECISION_MAKER" or self._is_about_the_sought(said):
                     self._settle("REASSIGNED", said, IMPLIED)
             case "retired" if self.party in (None, "DECISION_MAKER"):
                 if not self._rests_on("decides"):
@@ -147,8 +153,8 @@ class _Floor:
 
     @property
     def _is_loose(self) -> bool:
-        """Nothing stands, or only a bare yes, which people give to anything."""
-        return self.party is None or self._rests_on("confirms")
+        """Nothing stands, or only a bare yes or a name, which prove little."""
+        return self.party is None or self._rests_on("confirms", "bare_name")
 
     def _heard(self, *cues: Cue) -> bool:
         return any(cue in self.latest for cue in cues)
@@ -159,7 +165,9 @@ class _Floor:
     def _same_turn(self, said: Said) -> bool:
         return self.basis is not None and self.basis.turn == said.turn
 
-    def _just_agreed(self, said: Said) -> bool:
+    def _is_about_the_sought(self, said: Said) -> bool:
+        if said.names_contact or said.words[0] == "i" or self._rests_on("bare_name", "greeting"):
+            return True
         return self._rests_on("confirms") and self._same_turn(said)
 
     def _corrected(self, said: Said) -> bool:

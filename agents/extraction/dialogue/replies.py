@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agents.extraction.dialogue.cues import Cue, Reply, Said
+from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue, Reply, Said
 from agents.extraction.dialogue.dictionary import Dictionary
-from agents.extraction.dialogue.speech import EDGE, PAUSE, Speech
+from agents.extraction.dialogue.speech import EDGE, NAME, PAUSE, Speech
 from schemas.call import Turn
 
 # An agent says whom it wants within this many of its turns.
@@ -28,8 +28,8 @@ def find_contact(turns: Sequence[Turn], dictionary: Dictionary) -> str | None:
         if "[NAME" in turn.text:
             speech = dictionary.spelling.read(turn.text)
             for name, start, end in dictionary.questions.find(speech):
-                if name == "asks_for" and "[name]" in speech.words[start:end]:
-                    at = speech.words.index("[name]", start, end)
+                if name == "asks_for" and NAME in speech.words[start:end]:
+                    at = speech.words.index(NAME, start, end)
                     return speech.quote(at, at + 1).partition("]")[0] + "]"
     return None
 
@@ -70,7 +70,7 @@ def _is_asked(said: Said) -> bool:
 
 
 def _opening_answer(said: list[Said], speech: Speech) -> Said | None:
-    """The yes or no with which the turn opens, after any greeting. "Yeah, no" is a no."""
+    """The short answer with which the turn opens, after any greeting. "Yeah, no" is a no."""
     answer = None
     reached = 0
     for one in said:
@@ -80,6 +80,8 @@ def _opening_answer(said: list[Said], speech: Speech) -> Said | None:
             reached = max(reached, one.end)
         if one.cue in ("yes", "no") and not (answer and answer.end > one.start):
             answer = one
+        elif one.cue in SHORT_ANSWERS:
+            answer = answer or one
     return answer
 
 
@@ -91,6 +93,6 @@ def _last_question(speech: Speech, dictionary: Dictionary) -> str:
         for name, start, end in dictionary.questions.find(speech)
         if start >= earlier
         and name != "asks_for"
-        and (name != "bare_name" or end + 1 in speech.question_marks[-1:])
+        and (name != "by_name" or end + 1 in speech.question_marks[-1:])
     ]
     return max(asked)[2] if asked else ""

@@ -11,6 +11,7 @@ EDGE = "^"  # where a clause may start or end, punctuated or not
 NUMBER = "#"
 CONTACT = "[contact]"
 BUSINESS = "[business]"
+NAME = "[name]"
 
 _TOKEN = re.compile(
     r"""\[[a-z_]{2,20}\d{0,6}\](?:['\u2019]?s\b)?  # a placeholder, with any possessive
