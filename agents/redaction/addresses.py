@@ -37,10 +37,12 @@ _PARTS = _FLATS | words("unit floor building bldg room lot number no space")
 _OPENERS = _FLATS | _LEADING_TYPES | {"box", "unit"}
 _LOCATIVES = words("at to on is 's of in be")
 _NOT_A_TOWN = words("zip postal postcode post phone code area number cell email")
+_AFTER_STREET = _NOT_A_TOWN | _PARTS
 _STATE_CODES = words(
     "AL AK AZ AR CA CO CT DC DE FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ"
     " NM NY NC ND OH OR PA RI SC SD TN TX UT VT VA WA WV WI WY AB BC MB NB NS ON QC SK"
 )
+_NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - words("a i o y well great")
 _LONGEST_NAME = 6
 
 
@@ -64,12 +66,14 @@ class Addresses:
                 self._mark_numbered(line, topics, run)
         for i in line.find(_OPENERS):
             self._mark_led_by_type(line, topics, i)
-        if self._streets or topics.mentions("ADDRESS"):
+        if self._streets or "ADDRESS" in topics.mentioned:
             for i in line.find(STREET_TYPES):
                 self._mark_unnumbered(line, topics, i)
 
     def _mark_numbered(self, line: Line, topics: Topics, run: Run) -> None:
         start, first = run.start, line.past_fillers(run.end)
+        if line.words[first] in _NEVER_FIRST:
+            return
         if has_unit(line, run.end) or (line.pause(first) == "." and first == run.end):
             return
         if len(run.digits) > 9:  # a phone number, perhaps with the house number on its heels
@@ -202,7 +206,7 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
     end = first + 1
     cased = line.is_capitalised(first)
     while end < first + (_LONGEST_NAME if cased else 2) and line.joined(end):
-        fits = line.is_capitalised(end) if cased else line.words[end] not in _NOT_A_TOWN | _PARTS
+        fits = line.is_capitalised(end) if cased else line.words[end] not in _AFTER_STREET
         if not (_may_name_street(line, end) and (fits or line.words[end] in _PARTICLES)):
             break
         end += 1

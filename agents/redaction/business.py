@@ -1,17 +1,14 @@
 """The business that was called, by its whole name or the part that sets it apart."""
 
-import re
-
 from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, Sort, sort_of, words
 from agents.redaction.likeness import sounds_like
 from agents.redaction.line import BUSINESS, Line
 from agents.redaction.people import People
+from agents.redaction.phrases import Before
 
 _LINKS = words("'s and the of y de n")
 _LEGAL_FORMS = words("llc inc co corp ltd llp pllc pc incorporated corporation limited")
-_NAMES_A_FIRM = re.compile(
-    r" (?:at|from|(?:thanks|you) for calling|reached|welcome to|(?:owner|manager|owns|own) of)$"
-)
+_NAMES_A_FIRM = Before("at|from|reached; thanks|you for calling; welcome to; owner|manager of")
 _MOST_WORDS = 12
 
 
@@ -88,7 +85,8 @@ class Business:
                 return i + size, n + 1
         if word in GRAMMAR:
             return None
-        if sounds_like(word, part, loosely=loosely):
+        shortened = loosely and len(word) >= 3 and part.startswith(word)  # "Lundy Vet"
+        if shortened or sounds_like(word, part, loosely=loosely):
             return i + 1, n + 1
         split = line.joined(i + 1) and line.is_free(i + 1) and line.words[i + 1] not in GRAMMAR
         return (i + 2, n + 1) if split and sounds_like(word + line.words[i + 1], part) else None
@@ -127,4 +125,4 @@ class Business:
         if line.joined(end) and line.words[end] in TRADES:
             return True
         ends_phrase = not line.joined(end) or line.words[end] in GRAMMAR
-        return ends_phrase and _NAMES_A_FIRM.search(line.before(start)) is not None
+        return ends_phrase and _NAMES_A_FIRM(line, start)

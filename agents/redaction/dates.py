@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.redaction.digits import is_number, ordinal, read_group
+from agents.redaction.digits import Run, is_number, ordinal, read_group
 from agents.redaction.lexicon import FILLERS, MONTHS, words
 from agents.redaction.line import Line, Mark
 from agents.redaction.numbers import Numbers, has_unit
@@ -50,6 +50,10 @@ class BirthDates:
         self._days: dict[tuple[int, int], Mark] = {}
         self._latest: Mark | None = None
 
+    @property
+    def known(self) -> bool:
+        return bool(self._days)
+
     def know(self, value: str) -> None:
         line = Line(value.replace("T", " at ") if value[:4].isdigit() else value)
         if date := _read_date(line, 0):
@@ -57,9 +61,8 @@ class BirthDates:
         if value.isascii() and value.isdigit():
             self._numbers.know("DOB", value)
 
-    def mark(self, line: Line, topics: Topics, *, numeric: bool) -> None:
-        cued = topics.mentions("DOB") or topics.mentions("CARD")
-        if not (cued or numeric or not _MONTHS.isdisjoint(line.vocabulary)):
+    def mark(self, line: Line, topics: Topics, runs: list[Run]) -> None:
+        if "DOB" not in topics.mentioned and not self._may_hold_date(line, topics, runs):
             return
         end = 0
         for i, word in enumerate(line.words):
@@ -69,6 +72,12 @@ class BirthDates:
                 if mark := self._identify(line, topics, date):
                     line.mark(date.start, date.end, mark)
                     topics.renew(mark.kind)
+
+    def _may_hold_date(self, line: Line, topics: Topics, runs: list[Run]) -> bool:
+        if _MONTHS.isdisjoint(line.vocabulary):
+            return any(len(run.groups) > 2 and len(run.digits) <= 8 for run in runs)
+        years = (len(run.digits) >= 4 or run.digits[-2:-1] >= "6" for run in runs)
+        return self.known or "CARD" in topics.mentioned or any(years)
 
     def _identify(self, line: Line, topics: Topics, date: _Date) -> Mark | None:
         about = topics.at(date.start)

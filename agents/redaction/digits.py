@@ -41,8 +41,8 @@ _ASIDES = _SEPARATORS | words(
     "and then sorry no wait i mean it 's that is like let me see hold hang on yeah okay ok so"
     " actually make luego"
 )
+_CONTINUATIONS = _OPENERS.union(_ASIDES, _MISHEARD, ["once"])
 _GAP = re.compile(r"[\s,.()/\u2010-\u2015\u2026-]{0,6}")
-_DIGIT = re.compile(r"\d")
 _TYPED_ORDINAL = re.compile(r"([0-9]{1,3})(?:st|nd|rd|th)")
 
 
@@ -81,7 +81,7 @@ def is_typed(word: str) -> bool:
 
 
 def is_number(word: str) -> bool:
-    return word in _SMALL or word in _TENS or is_typed(word)
+    return word in _SMALL or word in _TENS or (word.isdigit() and word.isascii())
 
 
 def ordinal(word: str) -> int | None:
@@ -89,12 +89,10 @@ def ordinal(word: str) -> int | None:
     return int(typed[1]) if typed else ORDINALS.get(word)
 
 
-def has_digits(line: Line) -> bool:
-    return not _OPENERS.isdisjoint(line.vocabulary) or _DIGIT.search(line.text) is not None
-
-
 def read_runs(line: Line) -> list[Run]:
     runs: list[Run] = []
+    if not line.has_figures and _OPENERS.isdisjoint(line.vocabulary):
+        return runs
     end = 0
     for i in [i for i, word in enumerate(line.words) if word in _OPENERS or word.isdigit()]:
         if i >= end and (run := read_run(line, i)):
@@ -146,6 +144,8 @@ def read_group(line: Line, i: int) -> tuple[list[str], int] | None:
 def _is_measured(line: Line, i: int) -> bool:
     """Whether typed digits are part of "$40", "2.9%", "11:45" or "3,600,000"."""
     before, after = line.gaps[i], line.gaps[i + 1]
+    if before == after == " ":
+        return False
     if before.rstrip()[-1:] in ("$", "\u00a3", "\u20ac") or after.lstrip()[:1] == "%":
         return True
     for gap, left, right in ((before, i - 1, i), (after, i, i + 1)):
@@ -193,6 +193,8 @@ def _cardinal(line: Line, i: int) -> tuple[int, int]:
 def _next_group(line: Line, run: Run) -> int | None:
     """Where the run goes on, past any hesitation."""
     i = run.end
+    if line.words[i] not in _CONTINUATIONS and not line.words[i].isdigit():
+        return None
     # Only a number that is plainly being dictated carries on over "sorry" or "and then".
     dictated = len(run.groups) >= 3 and all(len(group) == 1 for group in run.groups[-2:])
     passable = _ASIDES if dictated or len(run.groups[-1]) in (3, 4) else _SEPARATORS

@@ -9,6 +9,7 @@ _AT = words("at arroba")
 _SIGNS = words("dot period point punto underscore dash hyphen guion bajo plus")
 _ENDINGS = words("com net org edu gov io co us uk ca biz info me mx au ai app dev example test")
 _PROVIDERS = words("gmail yahoo hotmail outlook aol icloud comcast protonmail proton msn")
+_DOMAIN_WORDS = _ENDINGS | _PROVIDERS | {"dot", "mail"}
 _TIGHT = (".", "_", "-", "+", "", "%", "'")
 # What stands before "at" when the address is a web site's, or before the address itself.
 _NOT_MAILBOX = words(
@@ -30,15 +31,19 @@ class Emails:
         if not mailbox.isalpha():
             self._mailboxes.add(mailbox)
 
+    def may_be_in(self, line: Line) -> bool:
+        said = line.vocabulary
+        spoken = not _AT.isdisjoint(said) and not _DOMAIN_WORDS.isdisjoint(said)
+        return spoken or "@" in line.text or not self._mailboxes.isdisjoint(said)
+
     def mark(self, line: Line, topics: Topics, upcoming: list[Line]) -> None:
         if "@" in line.text:
             for i in range(1, line.size):
                 if "@" in line.gaps[i] and line.is_free(i) and line.is_free(i - 1):
                     self._mark_typed(line, i)
-        asked = topics.mentions("EMAIL")
-        if asked or not _ENDINGS.isdisjoint(line.vocabulary) or _PROVIDERS & line.vocabulary:
-            for i in line.find(_AT):
-                self._mark_spoken(line, i, asked)
+        asked = "EMAIL" in topics.mentioned
+        for i in line.find(_AT):
+            self._mark_spoken(line, i, asked)
         if asked and not line.spans:
             self._mark_first_half(line, upcoming)
         for i in line.find(self._mailboxes):

@@ -1,6 +1,6 @@
 """What a word is when taken alone: everyday speech, a name, both, or neither."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from importlib.resources import files
 
@@ -73,7 +73,7 @@ _WORDY_ENDINGS = (
 )
 
 
-class Sort(Enum):
+class Sort(IntEnum):
     WORD = auto()  # "invoice"
     EITHER = auto()  # "grace", "baker"
     NAME = auto()  # "priya", "okafor"
@@ -82,7 +82,7 @@ class Sort(Enum):
 
 
 def sort_of(word: str) -> Sort:
-    return _sort_of(word) if 1 < len(word) <= LONGEST_WORD else Sort.WORD
+    return _sort_of(word) if 1 < len(word) <= LONGEST_WORD and word[-1] > "9" else Sort.WORD
 
 
 @lru_cache(maxsize=1 << 14)

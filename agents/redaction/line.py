@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -33,6 +33,9 @@ _TOKEN = re.compile(
     rf"|['\u2019]{_CLITIC}"
     rf"|\[(?:{_KINDS})(?:_[0-9]{{1,9}})?\])"
 )
+# The same for the usual turn, which has no accents or brackets; a third faster.
+_ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]+(?:'(?!{_CLITIC})[A-Za-z]+)*|'{_CLITIC})")
+_FIGURE = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"[.?!\n\u00bf\u00a1]")
 _PAUSE = re.compile(r"[,;:()\"\u2013\u2014\u2026]| -|- ")
 _ABBREVIATIONS = frozenset(("mr", "mrs", "ms", "mx", "dr", "sr", "sra", "st"))
@@ -68,28 +71,40 @@ def fold(word: str) -> str:
 class Line:
     """`gaps[i]` is the text before word i. A marked word reads as its kind, "[name]"."""
 
-    __slots__ = ("callee", "gaps", "raw", "size", "spans", "text", "vocabulary", "words")
+    __slots__ = (
+        "callee",
+        "gaps",
+        "has_figures",
+        "raw",
+        "size",
+        "spans",
+        "text",
+        "vocabulary",
+        "words",
+    )
 
     def __init__(self, text: str, *, callee: bool = False) -> None:
-        plain = text.isascii()
-        parts = _TOKEN.split(text if plain else unicodedata.normalize("NFC", text))
+        plain = text.isascii() and "[" not in text
+        parts = (
+            _ASCII_TOKEN.split(text) if plain else _TOKEN.split(unicodedata.normalize("NFC", text))
+        )
         self.text = text
         self.callee = callee
         self.size = len(parts) // 2
         self.gaps = parts[::2] + _FULL_STOPS
         self.raw = parts[1::2] + _NO_WORDS
         self.words = list(map(str.lower if plain else fold, self.raw))
-        if "[" in text:
+        if not plain:
             self.words = [w.partition("_")[0] + "]" if "_" in w else w for w in self.words]
         self.vocabulary = set(self.words)
+        self.has_figures = _FIGURE.search(text) is not None
         self.spans: list[tuple[int, int, Mark]] = []
 
-    def find(self, wanted: frozenset[str] | set[str]) -> Iterator[int]:
+    def find(self, wanted: Set[str]) -> Iterable[int]:
         """Where any of these words stands, passing over those marked in the meantime."""
-        if not wanted.isdisjoint(self.vocabulary):
-            for i, word in enumerate(self.words):
-                if word in wanted:
-                    yield i
+        if wanted.isdisjoint(self.vocabulary):
+            return ()
+        return (i for i, word in enumerate(self.words) if word in wanted)
 
     def mark(self, start: int, end: int, mark: Mark) -> None:
         self.words[start:end] = [f"[{mark.kind.lower()}]"] * (end - start)
@@ -115,28 +130,12 @@ class Line:
         return "," if _PAUSE.search(gap) else ""
 
     def is_title_case(self, i: int) -> bool:
-        return self.raw[i][:1].isupper() and not self.raw[i].isupper()
+        raw = self.raw[i]
+        return raw != self.words[i] and raw[:1].isupper() and not raw.isupper()
 
     def is_capitalised(self, i: int) -> bool:
         """Whether word i has a capital that the start of a sentence does not explain."""
         return self.is_title_case(i) and self.pause(i) != "."
-
-    def before(self, i: int) -> str:
-        """The words that lead up to word i, as " . hi , this is", for a pattern to read."""
-        pieces = []
-        for j in range(max(0, i - 6), i):
-            if self.words[j] not in FILLERS or j == 0:
-                pieces += [self.pause(j), self.words[j]]
-        if self.words[i - 1] not in FILLERS:
-            pieces.append(self.pause(i))
-        return " " + " ".join(piece[:24] for piece in pieces if piece and piece not in FILLERS)
-
-    def after(self, i: int) -> str:
-        """The words from word i on, in the same form, with a space at the end."""
-        pieces = []
-        for j in range(i, min(self.size, i + 3) + 1):
-            pieces += [self.pause(j), self.words[j]]
-        return " ".join(piece[:24] for piece in pieces if piece and piece not in FILLERS) + " "
 
     def past_fillers(self, i: int) -> int:
         end = i + 4

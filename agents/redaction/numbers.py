@@ -69,6 +69,8 @@ class Numbers:
 
     def mark_runs(self, line: Line, topics: Topics, runs: list[Run], upcoming: list[Line]) -> None:
         for whole in runs:
+            if whole.ends == [whole.start + 1] and len(whole.groups[0]) < 3 and not self._recent:
+                continue  # "2 seats", "that one": most numbers, and never the start of a value
             for run in _separate(line, whole):
                 if mark := self._identify(line, topics, run, upcoming):
                     _take_in_signs(line, run)

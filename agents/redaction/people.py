@@ -74,9 +74,9 @@ class People:
     def is_contact_word(self, word: str) -> bool:
         if word in self._spellings or word in self._nicknames:
             return True
-        return sort_of(word) is not Sort.WORD and any(
-            sounds_like(word, name) for name in self._spellings
-        )
+        if not self._contact or sort_of(word) is Sort.WORD:
+            return False
+        return any(sounds_like(word, name) for name in self._spellings)
 
     def is_given_name(self, word: str) -> bool:
         return word in GIVEN if word not in self._contact else word in self._given

@@ -5,7 +5,7 @@ from collections import Counter
 from agents.redaction.addresses import Addresses
 from agents.redaction.business import Business
 from agents.redaction.dates import BirthDates
-from agents.redaction.digits import has_digits, read_runs
+from agents.redaction.digits import read_runs
 from agents.redaction.emails import Emails
 from agents.redaction.known import Known
 from agents.redaction.line import BUSINESS, CONTACT, PLACEHOLDER, Kind, Line, Mark
@@ -58,33 +58,35 @@ class Redactor:
             if heard_by_then < len(heard) and not heard.isdisjoint(line.words):
                 mark_names(line, topics, self._people)
         for line in lines:
-            self._reserve_numbers(line)
-        return [self._write(line) for line in lines]
+            if "[" in line.text:
+                self._reserve_numbers(line)
+        return [self._write(line) if line.spans else line.text for line in lines]
 
     def _mark_values(
         self, line: Line, topics: Topics, upcoming: list[Line], *, greeting: bool
     ) -> None:
         """The most distinctive forms go first: an email holds names, and an address numbers."""
-        self._emails.mark(line, topics, upcoming)
-        runs = read_runs(line) if has_digits(line) else []
-        self._birth_dates.mark(line, topics, numeric=any(len(run.groups) > 2 for run in runs))
+        runs = read_runs(line)
+        cued = topics.mentioned
+        if "EMAIL" in cued or self._emails.may_be_in(line):
+            self._emails.mark(line, topics, upcoming)
+        if runs or "DOB" in cued or self._birth_dates.known:
+            self._birth_dates.mark(line, topics, runs)
         self._addresses.mark(line, topics, runs)
         if self._business:
             self._business.mark(line, greeting=greeting)
         mark_spelled(line, topics, self._numbers, self._people)
         if runs:
             self._numbers.mark_runs(line, topics, runs, upcoming)
-        self._numbers.mark_run_together(line)
+        if line.has_figures:
+            self._numbers.mark_run_together(line)
 
     def _reserve_numbers(self, line: Line) -> None:
         """A note may quote "[NAME_1]", and a new name in it must not become the same person."""
-        if "[" in line.text:
-            for kind, number in PLACEHOLDER.findall(line.text):
-                self._issued[kind] = max(self._issued[kind], int(number or 0))
+        for kind, number in PLACEHOLDER.findall(line.text):
+            self._issued[kind] = max(self._issued[kind], int(number or 0))
 
     def _write(self, line: Line) -> str:
-        if not line.spans:
-            return line.text
         for start, end, mark in sorted(line.spans, key=lambda span: span[0]):
             line.raw[start:end] = [self._placeholder(mark)] + [""] * (end - start - 1)
             line.gaps[start + 1 : end] = [""] * (end - start - 1)

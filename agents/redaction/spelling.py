@@ -22,13 +22,15 @@ _LETTER_NAMES = {
     for name in row.split()[1:]
 }
 _OPENERS = (_ALPHABET - {"a", "i", "y", "o"}) | (_RADIO - {"hotel", "november", "india"})
+_NO_PIECE = {""} | {word for word in EVERYDAY if not is_number(word)}
+_NO_PIECE -= {*_ALPHABET, *_RADIO, *_LETTER_NAMES, "double", "doble", "oh"}
 _BETWEEN = FILLERS | words("dash hyphen space apostrophe capital")
 _ACRONYMS = words(
     "ach apr atm ceo cfo coo crm cvv dba dnc ein fcc ftc hvac irs llc llp pdf pos roi sba seo sms"
     " ssn suv usa vip www bldg asap bbq faq ups aol dob pci emv"
 )
 _POSTCODE = re.compile(r"[a-z]{1,2}[0-9][a-z0-9]?[0-9](?!am|pm|th|nd)[a-z]{2}|(?:[a-z][0-9]){3}")
-_MIXED = re.compile(r"[A-Za-z][0-9]|[0-9][A-Za-z]")
+_MIXED = re.compile(r"[0-9](?:(?<=[A-Za-z].)|(?!st\b|nd\b|rd\b|th\b|am\b|pm\b)[A-Za-z])")
 _MEASURE = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|k|m|s|ish)")
 _LONGEST_POSTCODE = 7
 
@@ -43,15 +45,15 @@ class _Piece:
 
 
 def mark_spelled(line: Line, topics: Topics, numbers: Numbers, people: People) -> None:
-    postcode_asked = topics.mentions("ZIP")
-    if _OPENERS.isdisjoint(line.vocabulary) and not (postcode_asked or _MIXED.search(line.text)):
+    postcode_asked = "ZIP" in topics.mentioned
+    mixed = line.has_figures and _MIXED.search(line.text)
+    if not (mixed or postcode_asked) and _OPENERS.isdisjoint(line.vocabulary):
         return
-    i = 0
-    while i < line.size:
-        pieces = _read_pieces(line, i, postcode_asked)
-        if pieces:
+    end = 0
+    for i in [i for i, word in enumerate(line.words) if word not in _NO_PIECE]:
+        if i >= end and (pieces := _read_pieces(line, i, postcode_asked)):
             _mark_pieces(line, topics, pieces, numbers, people)
-        i = pieces[-1].end if pieces else i + 1
+            end = pieces[-1].end
 
 
 def _read_pieces(line: Line, i: int, postcode_asked: bool) -> list[_Piece]:

@@ -40,7 +40,9 @@ _CUES = {cue: topic for topic, cues in _CUES_BY_TOPIC.items() for cue in words(c
 _CUES.update(dict.fromkeys(WEEKDAYS, "SALES"))
 # Said of a contract or a policy, these introduce a date that selling needs.
 _EXPIRY = words("expiry expiration expires expire expiring exp good_through valid_through")
-_OPENERS = frozenset(cue.split()[0] for cue in (*_CUES, *_EXPIRY))
+# A cue of two words is found by its rarer word, so that "the" costs nothing.
+_COMMON = words("the my your that what how")
+_OPENERS = frozenset(next(w for w in cue.split() if w not in _COMMON) for cue in (*_CUES, *_EXPIRY))
 _NO_CUE = words(
     "number_of social_media phone_bill phone_system card_fees card_rates card_processing"
     " card_reader card_volume card_sales card_machine card_terminal card_payments"
@@ -53,10 +55,21 @@ _REACH_WORDS = 30
 _REACH_TURNS = 4
 
 
+def _cue_at(line: Line, i: int) -> tuple[str, int]:
+    """The longest cue that word i is part of, and where it ends."""
+    word = line.words[i]
+    pair = f"{word} {line.words[i + 1]}"
+    if pair in _CUES or pair in _EXPIRY:
+        return pair, i + 2
+    if line.words[i - 1] in _COMMON and (pair := f"{line.words[i - 1]} {word}") in _CUES:
+        return pair, i + 1
+    return word, i + 1
+
+
 class Topics:
     """The cues of one line, and what earlier lines asked for."""
 
-    __slots__ = ("_ends", "_topics", "age", "asked", "card_talk", "outstanding")
+    __slots__ = ("_ends", "_topics", "age", "asked", "card_talk", "mentioned", "outstanding")
 
     def __init__(self, line: Line, previous: "Topics | None") -> None:
         self._ends: list[int] = []
@@ -68,18 +81,18 @@ class Topics:
             self.card_talk = previous.card_talk
             if previous.age < _REACH_TURNS:
                 self.asked, self.age = previous.outstanding, previous.age + 1
-        raised = self._read(line)
         # What the next line will be taken to answer.
-        self.outstanding: tuple[Topic, ...] = tuple(raised) or self.asked
-        if raised:
+        self.outstanding: tuple[Topic, ...] = self.asked
+        self.mentioned: tuple[Topic, ...] = self.asked
+        if not _OPENERS.isdisjoint(line.vocabulary) and (raised := self._read(line)):
+            self.outstanding = tuple(raised)
+            self.mentioned = (*self.asked, *set(self._topics))
             self.age = 0
 
     def _read(self, line: Line) -> dict[Topic, None]:
         raised: dict[Topic, None] = {}
-        for i in line.find(_OPENERS):
-            word, pair = line.words[i], f"{line.words[i]} {line.words[i + 1]}"
-            cue = pair if pair in _CUES or pair in _EXPIRY else word
-            end = i + 1 + (cue == pair)
+        for i in [i for i, word in enumerate(line.words) if word in _OPENERS]:
+            cue, end = _cue_at(line, i)
             topic = "CARD" if cue in _EXPIRY and self.card_talk else _CUES.get(cue)
             if topic is None or f"{line.words[end - 1]} {line.words[end]}" in _NO_CUE:
                 continue
@@ -124,9 +137,6 @@ class Topics:
         """The topic of a cue just after word i, as in "94103 is the zip"."""
         n = bisect_left(self._ends, i + 1)
         return self._topics[n] if n < len(self._ends) and self._ends[n] - i <= 4 else None
-
-    def mentions(self, topic: Topic) -> bool:
-        return topic in self.asked or topic in self._topics
 
     def renew(self, topic: Topic) -> None:
         """A value is being dictated, so the topic stays open however many turns that takes."""
