@@ -32,9 +32,7 @@ SURE_ENOUGH = 0.7
 
 # A marker on the other speaker's turn has the wrong time, and would spoil every latency.
 _SPEAKER = {"customer_constraint": "user", "agent_response_strategy": "agent"}
-_NUMBER_GIVEN = re.compile(
-    r"\[(?:PHONE|NUMBER|DIGITS)|\d|\b(?:number|cell|mobile|line|extension)\b"
-)
+_NUMBER_GIVEN = re.compile(r"\[PHONE|\d|\b(?:number|cell|mobile|line|extension)\b")
 
 
 class _Answer(Contract):
