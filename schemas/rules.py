@@ -14,6 +14,9 @@ from schemas.extraction import ModelFailure
 RuleStatus = Literal["candidate", "live", "retired"]
 GateVerdict = Literal["passed", "refused", "inconclusive"]
 
+# On fewer calls the gate gives no verdict.
+MIN_GATE_CALLS = 30
+
 
 class Source(Contract):
     """A review from which the model wrote the rule."""
@@ -58,6 +61,11 @@ class Case(Contract):
     with_rule: Side
     effect: Literal["sharper", "same", "broken"]
 
+    @property
+    def lost_opt_out(self) -> bool:
+        opted_out = self.reviewed.headline == self.without.usual.headline == "do_not_call"
+        return opted_out and self.with_rule.usual.headline != "do_not_call"
+
 
 class Effect(Contract):
     """The share of answers that were right, and its change, paired by call."""
@@ -90,8 +98,9 @@ class GateReport(Contract):
     headline: Effect
     party: Effect
     strata: list[Stratum] = []
+    # Every call where there are too few for a verdict; otherwise only those that changed.
     cases: list[Case] = []
-    # Calls left out because every request on one side failed.
+    # Calls left out because most requests on one side failed.
     unscored: int = 0
     requests: int
     failures: dict[ModelFailure, int] = {}
