@@ -1,0 +1,1 @@
+"""How right the verdicts are on labelled calls, and why one came out as it did."""
