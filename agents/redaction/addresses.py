@@ -1,5 +1,7 @@
 """Street addresses: a house number, a street, and the flat, town and state that trail it."""
 
+import re
+
 from agents.redaction.digits import Run, is_number, ordinal, read_run, read_runs
 from agents.redaction.lexicon import (
     FILLERS,
@@ -7,12 +9,13 @@ from agents.redaction.lexicon import (
     MONTHS,
     PLACES,
     REGIONS,
+    TRADES,
     Sort,
     sort_of,
     words,
 )
 from agents.redaction.line import Line, Mark
-from agents.redaction.numbers import has_unit
+from agents.redaction.numbers import Numbers, has_unit
 from agents.redaction.topics import Topics
 
 _STREETS = words(
@@ -23,7 +26,7 @@ _STREETS = words(
 _MAYBE_STREETS = words(
     "drive dr way court place circle square plaza loop trail park row walk close gardens grove"
     " hill alley pike path run ridge crossing center centre point heights commons cove bend pass"
-    " green quay wharf mall route landing view"
+    " green quay wharf mall route landing view common parade marg"
 )
 STREET_TYPES = _STREETS | _MAYBE_STREETS
 _FOREIGN_TYPES = words("calle avenida camino carretera rue")
@@ -43,11 +46,13 @@ _STATE_CODES = words(
     " NM NY NC ND OH OR PA RI SC SD TN TX UT VT VA WA WV WI WY AB BC MB NB NS ON QC SK"
 )
 _NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - words("a i o y well great")
+_DOOR = re.compile(r"[A-D]|[A-Za-z][0-9]{2,4}")
 _LONGEST_NAME = 6
 
 
 class Addresses:
-    def __init__(self) -> None:
+    def __init__(self, numbers: Numbers) -> None:
+        self._numbers = numbers
         # By house number and the first word of the street; by that word alone for a read-back.
         self._houses: dict[tuple[str, str], Mark] = {}
         self._streets: dict[str, Mark] = {}
@@ -66,9 +71,11 @@ class Addresses:
                 self._mark_numbered(line, topics, run)
         for i in line.find(_OPENERS):
             self._mark_led_by_type(line, topics, i)
-        if self._streets or "ADDRESS" in topics.mentioned:
-            for i in line.find(STREET_TYPES):
-                self._mark_unnumbered(line, topics, i)
+
+    def mark_streets(self, line: Line, topics: Topics) -> None:
+        """Streets with no house number. Call it once "Elm Street Cleaners" has been marked."""
+        for i in line.find(STREET_TYPES):
+            self._mark_unnumbered(line, topics, i)
 
     def _mark_numbered(self, line: Line, topics: Topics, run: Run) -> None:
         start, first = run.start, line.past_fillers(run.end)
@@ -76,12 +83,16 @@ class Addresses:
             return
         if has_unit(line, run.end) or (line.pause(first) == "." and first == run.end):
             return
+        if line.words[start - 1] in _FLATS or line.words[start - 1] == "unit":
+            start -= 1
         if len(run.digits) > 9:  # a phone number, perhaps with the house number on its heels
             if not run.typed or len(run.groups) < 4:
                 return
             start = run.end - 1
         street = _street_word(line, first)
-        asked = "ADDRESS" in topics.at(start) or (run.digits, street) in self._houses
+        if street in ("way", "lane") and len(run.digits) == 1:
+            return
+        asked = topics.is_asked("ADDRESS", start) or (run.digits, street) in self._houses
         end = _typed_street_end(line, run, first, asked) or _bare_street_end(
             line, run, first, asked
         )
@@ -111,18 +122,25 @@ class Addresses:
         """A street given apart from its number, or read back without it."""
         start = i
         while start > i - 3 and line.joined(start) and _may_name_street(line, start - 1):
-            if line.words[start - 1] in ("address", "located", "live", "lives"):
+            uncapitalised = line.is_capitalised(i) and not line.is_title_case(start - 1)
+            if line.words[start - 1] in ("address", "located", "live", "lives") or (
+                uncapitalised and not ordinal(line.words[start - 1])
+            ):
                 break
             start -= 1
         street = _street_word(line, start)
         plainly = line.words[i] in _STREETS or line.is_capitalised(i)
-        if start < i and (street in self._streets or (plainly and "ADDRESS" in topics.at(i))):
-            mark = self._streets.setdefault(street, self._streets.get(street) or Mark("ADDRESS"))
+        named = line.is_capitalised(i) or line.words[start - 1] in ("on", "at", "off")
+        named &= line.words[i] in _STREETS - {"st"} and line.words[i + 1] not in TRADES
+        if start < i and (
+            street in self._streets or named or (plainly and "ADDRESS" in topics.at(i))
+        ):
+            mark = self._streets.setdefault(street, self._numbers.house() or Mark("ADDRESS"))
             self._mark(line, topics, start, i + 1, mark)
 
     def _mark(self, line: Line, topics: Topics, start: int, end: int, mark: Mark) -> None:
         line.mark(start, _past_town(line, _past_flat(line, end)), mark)
-        topics.renew("ADDRESS")
+        topics.renew("ADDRESS", start)
         self._latest = mark
 
     def _mark_for(self, house: str, street: str) -> Mark:
@@ -156,10 +174,13 @@ def _typed_street_end(line: Line, run: Run, first: int, asked: bool) -> int | No
         abbreviated = len(line.words[i - 1]) == 1 or line.words[i - 1] in ("jr", "mt")
         if i > first and not (line.joined(i) or hesitant or (abbreviated and not end)):
             break
-        if word in _STREETS and (i > first or word == "broadway"):
+        if word in _STREETS and (i > first or word in ("broadway", "highway")):
             end = i + 1
             if line.words[end] not in _STREETS and (word != "st" or i > first + 1):
                 break
+        elif word == "route" and is_number(line.words[i + 1]):
+            end = i + 1
+            break
         elif word in _MAYBE_STREETS and i > first and _is_surely_street(line, run, i, asked):
             end = i + 1
         elif not (_may_name_street(line, i) or hesitant or word == "'s" or _is_nth(line, i)):
@@ -186,14 +207,16 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
     word, before = line.words[first], line.words[run.start - 1]
     if word in MONTHS or word in _NOT_A_TOWN or not _may_name_street(line, first):
         return None
-    if not line.joined(first) and first == run.end or len(run.digits) > 6:
+    if (not line.joined(first) and first == run.end) or len(run.digits) > 6:
         return None
     placed = before in _LOCATIVES or not line.joined(run.start)
     named = line.is_capitalised(first) or sort_of(word) in (Sort.NAME, Sort.UNKNOWN)
     directed = word in _DIRECTIONS and len(word) > 2 and _may_name_street(line, first + 1)
     if asked:
         announced = before in ("is", "'s", "be") and word not in ("second", "sec", "moment")
+        plural = word.endswith("s") and not named  # "500 pillowcases"
         likely = named or len(run.digits) >= 3 or announced or (placed and run.digits != "1")
+        likely &= not plural
     else:
         timed = len(run.groups) == 2 and run.groups[1] in ("15", "30", "45")
         likely = (
@@ -232,7 +255,7 @@ def _past_label(line: Line, i: int) -> int | None:
 
 def _past_flat(line: Line, end: int) -> int:
     word = line.words[end]
-    if line.joined(end) and (word in _DIRECTIONS or (len(word) == 1 and line.raw[end] in "ABCD")):
+    if line.joined(end) and (word in _DIRECTIONS or _DOOR.fullmatch(line.raw[end])):
         end += 1
     for _ in range(3):
         i = line.past_fillers(end)
@@ -248,7 +271,7 @@ def _past_flat(line: Line, end: int) -> int:
 
 
 def _region_size(line: Line, i: int, among: frozenset[str] = REGIONS) -> int:
-    if line.raw[i] in _STATE_CODES and not line.text.isupper():
+    if line.raw[i] in _STATE_CODES and not line.all_upper:
         return 1
     return next((n for n in (3, 2, 1) if " ".join(line.words[i : i + n]) in among), 0)
 

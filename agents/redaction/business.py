@@ -1,5 +1,7 @@
 """The business that was called, by its whole name or the part that sets it apart."""
 
+from itertools import pairwise
+
 from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, Sort, sort_of, words
 from agents.redaction.likeness import sounds_like
 from agents.redaction.line import BUSINESS, Line
@@ -18,9 +20,7 @@ class Business:
         said = line.words[: min(line.size, _MOST_WORDS)]
         self._parts = [word for word in said if word not in _LINKS and word not in _LEGAL_FORMS]
         self._possessive = said[-1:] == ["'s"]
-        self._owned = {
-            word for word, following in zip(said, said[1:], strict=False) if following == "'s"
-        }
+        self._owned = {word for word, following in pairwise(said) if following == "'s"}
         self._people = people
         self._openings: dict[str, int | None] = {}
 

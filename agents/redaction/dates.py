@@ -41,7 +41,8 @@ class _Date:
         small = [int(number) for number in self.numbers if len(number) <= 2 and int(number)]
         if self.month:
             return {(self.month, day) for day in small[:1]}
-        return {(small[0], small[1]), (small[1], small[0])} if len(small) > 1 else set()
+        orders = {(small[0], small[1]), (small[1], small[0])} if len(small) > 1 else set()
+        return {(month, day) for month, day in orders if month <= 12 and day <= 31}
 
 
 class BirthDates:
@@ -70,8 +71,9 @@ class BirthDates:
             if i >= end and opens and (date := _read_date(line, i)):
                 end = date.end
                 if mark := self._identify(line, topics, date):
-                    line.mark(date.start, date.end, mark)
-                    topics.renew(mark.kind)
+                    article = line.words[date.start - 1] == "the" and line.joined(date.start)
+                    line.mark(date.start - article, date.end, mark)
+                    topics.renew(mark.kind, date.start)
 
     def _may_hold_date(self, line: Line, topics: Topics, runs: list[Run]) -> bool:
         if _MONTHS.isdisjoint(line.vocabulary):
@@ -85,7 +87,7 @@ class BirthDates:
         if size > 8 or (has_unit(line, date.end) and not date.month):
             return None
         alone = date.end - date.start >= line.size - 1
-        if "DOB" in about:
+        if topics.is_asked("DOB", date.start) or ("DOB" in about and alone):
             zip_code = size == 5 and "ZIP" in about
             last_four = size == 4 and ("SSN" in about or "ID" in about) and not date.month
             dated = size >= 3 or (date.month and size) or line.words[date.start - 1] == "in"

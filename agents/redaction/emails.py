@@ -28,7 +28,7 @@ class Emails:
         line = Line(value.partition("@")[0])
         mailbox = _spelling(line, 0, line.size)
         self._marks.setdefault(mailbox, Mark("EMAIL"))
-        if not mailbox.isalpha():
+        if len(mailbox) > 3 and not (mailbox.isalpha() or mailbox.isdigit()):
             self._mailboxes.add(mailbox)
 
     def may_be_in(self, line: Line) -> bool:
@@ -122,7 +122,7 @@ def _mailbox_start(line: Line, at: int, asked: bool) -> int:
         letter = len(word) == 1 and (word not in "ai" or len(line.words[i + 1]) == 1 or asked)
         if not line.is_free(i) or word == "'s" or word in _AT:
             break
-        if word in FILLERS or word in ("as", "in") and _is_spelling_aid(line, i):
+        if word in FILLERS or _is_spelling_aid(line, i):
             continue
         if not (tied or letter or word in _SIGNS or is_number(word) or word == "oh"):
             if word in GRAMMAR or word in _NOT_MAILBOX or (start < at and line.pause(i + 1) == "."):

@@ -9,8 +9,8 @@ from agents.redaction.line import Kind
 from agents.redaction.people import name_words
 
 _KEY_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_WHO = ("", "contact", "customer", "lead", "prospect", "owner", "client", "callee", "recipient")
-_WHO += ("patient", "user", "person", "member", "borrower", "decisionmaker", "businessowner")
+_OWNERS = ("", "contact", "customer", "lead", "prospect", "owner", "client")
+_WHO = (*_OWNERS, "callee", "recipient", "patient", "user", "person", "member", "decisionmaker")
 
 
 def _aliases(whose: tuple[str, ...], what: str) -> tuple[str, ...]:
@@ -22,8 +22,8 @@ _FULL_NAME = (*_aliases(_WHO[1:], "name fullname"), "fullname", *_WHO[1:], "name
 _FIRST_NAME = _aliases(_WHO, "firstname givenname fname first")
 _LAST_NAME = _aliases(_WHO, "lastname familyname surname lname last")
 _BUSINESS = (
-    *_aliases(_WHO[:7], "businessname business"),
-    *_aliases(_WHO[1:7], "companyname company"),
+    *_aliases(_OWNERS, "businessname business"),
+    *_aliases(_OWNERS[1:], "companyname company"),
     *_aliases(("dba", "merchant", "store", "shop", "practice", "restaurant"), "name"),
     *("dba", "merchant", "companyname", "company"),
     *_aliases(("organization", "organisation", "org", "account", "legal"), "name"),
@@ -86,12 +86,9 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
         next((name for key in keys if key in plain and (name := name_words(plain[key]))), [])
         for keys in (_FULL_NAME, _FIRST_NAME, _LAST_NAME)
     )
-    known.contact = (
-        first + last if first and last else full if len(full) > 1 else first + full + last
-    )
-    known.contact = list(dict.fromkeys(full if len(full) > 1 else known.contact))
+    known.contact = full if len(full) > 1 else list(dict.fromkeys(first + full + last))
     business_key = next((key for key in _BUSINESS if name_words(plain.get(key, ""))), "")
-    known.business = plain.get(business_key, "") if business_key else ""
+    known.business = plain[business_key] if business_key else ""
     for key, value in usable.items():
         kind = _kind_of(key, value) if _plain(key) != business_key else None
         if kind == "NAME":

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, get_args
 
 from agents.redaction.lexicon import FILLERS
@@ -71,18 +72,6 @@ def fold(word: str) -> str:
 class Line:
     """`gaps[i]` is the text before word i. A marked word reads as its kind, "[name]"."""
 
-    __slots__ = (
-        "callee",
-        "gaps",
-        "has_figures",
-        "raw",
-        "size",
-        "spans",
-        "text",
-        "vocabulary",
-        "words",
-    )
-
     def __init__(self, text: str, *, callee: bool = False) -> None:
         plain = text.isascii() and "[" not in text
         parts = (
@@ -99,6 +88,14 @@ class Line:
         self.vocabulary = set(self.words)
         self.has_figures = _FIGURE.search(text) is not None
         self.spans: list[tuple[int, int, Mark]] = []
+
+    @cached_property
+    def all_lower(self) -> bool:
+        return self.text.islower()
+
+    @cached_property
+    def all_upper(self) -> bool:
+        return self.text.isupper()
 
     def find(self, wanted: Set[str]) -> Iterable[int]:
         """Where any of these words stands, passing over those marked in the meantime."""

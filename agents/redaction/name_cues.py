@@ -1,4 +1,4 @@
-"""The places in a sentence where a person's name stands, and those where a town's or firm's does."""
+"""Where in a sentence a person's name stands, and where a town's or a firm's does."""
 
 from enum import IntEnum
 
@@ -54,6 +54,7 @@ FIRM_LEAD_WORDS = words("is 's mr mrs ms mister dr llamo es")
 
 acts_as_person = After(
     f"""speaking|here|{_DOES}; used to; no longer; will|'ll|can|would call|be|get|know|help|have;
+    will|'ll|can sign|meet|come|let|send|answer|handle|take|pay; he|she; , he|she;
     is|'s|was|isn't not|out|in|here|away|off|busy|gone|on|at|with|my|our|the|his|her|who;
     's {_ROLE}|cell|number|phone|email|office|desk; in accounting|billing|sales|purchasing"""
 )

@@ -91,9 +91,12 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
     contact = (sort is not Sort.WORD or word in people.heard) and people.is_contact_word(word)
     if contact and people.surname_end(line, i + 1):
         return True
+    if len(word) == 1 and word.isalpha():  # "mrs e j thistlewood"
+        surname = i + 1 + (len(line.words[i + 1]) == 1)
+        return line.words[i - 1] in TITLES and sort_of(line.words[surname]) is not Sort.WORD
     if word in GRAMMAR:
         return (contact or word in NAMES) and line.words[i - 1] in TITLES and line.is_capitalised(i)
-    if not word[0].isalpha() or len(word) < 2 or word in _NEVER:
+    if not word[0].isalpha() or word in _NEVER:
         return False
     if word in TITLES and sort_of(line.words[i + 1]) is Sort.NAME and line.words[i + 1] in GIVEN:
         return False
@@ -112,13 +115,13 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
 
 def _is_whole_answer(line: Line, i: int) -> bool:
     opens = not line.joined(i) or line.words[i - 1] in ("'s", "is", "sure", "yeah", "uh", "um")
-    return opens and (line.size - i <= 3 or not line.joined(i + 1))
+    return opens and (line.size - i <= 3 or can_follow_name(line, i + 1))
 
 
 def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> bool:
     """For a word on no list: "Petrakis", or a rare word, a product or a slip of the recogniser."""
     word, following = line.words[i], line.words[i + 1]
-    if line.raw[i].isupper() and not line.text.isupper():
+    if line.raw[i].isupper() and not line.all_upper:
         return False
     cue = cue_at(line, i)
     if line.is_capitalised(i):
@@ -137,9 +140,15 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
     end = i + 1 + paired
     if cue is Cue.STRONG:
         # Where a recogniser writes capitals, it writes them on names.
-        return line.text.islower() or line.text.isupper() or can_follow_name(line, end)
-    addressed = line.is_title_case(i) and line.gaps[end].startswith("?") and not line.callee
-    return addressed or (acts_as_person(line, end) and line.words[i - 1] not in _DETERMINERS)
+        return line.all_lower or line.all_upper or can_follow_name(line, end)
+    if (
+        line.is_title_case(i)
+        and line.pause(end) == "."
+        and (i or end < line.size or not line.callee)
+    ):
+        return True  # a sentence to itself: "My son will pay. Oleksiy."
+    thing = line.words[i - 1] in _DETERMINERS or is_introduced_as_thing(line, i)
+    return acts_as_person(line, end) and not (thing and line.joined(i))
 
 
 def _is_either_used_as_name(line: Line, i: int, known: bool, answer: bool) -> bool:
@@ -164,7 +173,7 @@ def _is_either_used_as_name(line: Line, i: int, known: bool, answer: bool) -> bo
     if line.is_title_case(i):
         if line.is_capitalised(i + 1) and (following in NAMES or surnamed):
             return word != "will" or line.words[i + 2] not in ("be", "call", "have")
-        if given and line.pause(i + 1) == ",":
+        if given and line.pause(i + 1):
             return True
     if given and surnamed:
         return line.words[i + 2] != "be" and not is_place_or_firm(line, i + 1)
@@ -180,6 +189,7 @@ def _is_month_used_as_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     dated = line.words[i - 1] in ("'s", "is") and line.words[i - 2] in ("it", "that")
     placed = (cue is Cue.STRONG and not dated) or (known and not line.joined(i))
     speaks = acts_as_person(line, i + 1) and not line.joined(i)
+    speaks |= cue is Cue.STRONG and introduces_self(line, i + 1)
     return line.words[i] in GIVEN and (speaks or (placed and can_follow_name(line, i + 1)))
 
 
@@ -191,13 +201,15 @@ def _is_capitalised_name(line: Line, i: int, cue: Cue, surnamed: bool) -> bool:
     if is_introduced_as_thing(line, i):
         return False
     if line.is_capitalised(i + 1) and sort_of(line.words[i + 1]) is Sort.WORD:
+        return line.words[i] in GIVEN and line.words[i - 1] in ("with", "for", "to")
+    if line.words[i - 1] == "'s" and line.is_capitalised(i - 2):  # "New Year's Eve"
         return False
     return line.words[i] in GIVEN or cue is Cue.WEAK or is_surely_name(line, i + 1)
 
 
 def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     word, before = line.words[i], line.words[i - 1]
-    if line.raw[i].islower() and not line.text.islower() and not known and cue < Cue.STRONG:
+    if line.raw[i].islower() and not line.all_lower and cue < (Cue.WEAK if known else Cue.STRONG):
         return False
     if acts_as_person(line, i + 1) and (known or word not in _OFTEN_SUBJECTS):
         return True
@@ -207,7 +219,8 @@ def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
         return known or word not in _ADJECTIVES or before not in ("'s", "'m", "am")
     alone = not line.joined(i) and not line.joined(i + 1)
     closes = not line.joined(i + 1) or line.words[i + 1] in ("'s", "here", "please")
-    return known and (alone or closes or (cue is Cue.WEAK and before != "to"))
+    modified = line.joined(i) and before not in GRAMMAR and not cue  # "in good faith"
+    return known and (alone or (closes and not modified) or (cue is Cue.WEAK and before != "to"))
 
 
 def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
@@ -220,7 +233,8 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
     if initial and line.is_title_case(i) and is_surely_name(line, i + 1) and line.joined(i + 2):
         return True
     if not line.is_capitalised(i):
-        if line.words[i - 1] not in FIRM_LEAD_WORDS or word.endswith(("ed", "ing", "ly")):
+        verb = word.endswith(("ed", "ly")) or (word.endswith("ing") and line.words[i - 3] != "last")
+        if verb or line.words[i - 1] not in FIRM_LEAD_WORDS:
             return False
         return (
             _closes_clause(line, i + 1 + is_surely_name(line, i + 1))
@@ -260,8 +274,9 @@ def _is_initial(line: Line, i: int) -> bool:
     word, following = line.words[i], line.words[i + 1]
     if word in "aiyo":
         dotted = line.gaps[i + 1].startswith(".") or not line.joined(i + 1)
-        return line.raw[i].isupper() and (dotted or (word == "a" and not line.text.isupper()))
-    return word.isalpha() and not (len(following) == 1 and following not in "ai")
+        return line.raw[i].isupper() and (dotted or (word == "a" and not line.all_upper))
+    spelled = len(following) == 1 and following.isalpha() and following not in "ai"
+    return word.isalpha() and not spelled
 
 
 def _continues_name(line: Line, start: int, i: int) -> bool:

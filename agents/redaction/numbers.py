@@ -16,20 +16,16 @@ UNITS = words(
     monthly people person employees staff customers clients locations stores units trucks vans
     seats tickets rooms room bed beds bedroom bedrooms bath baths star stars miles mile feet foot
     square_feet square_foot sq acres gallons times transactions orders calls items boxes cases
-    nights blocks of_them dolares pesos por_ciento"""
+    nights payments litres liters rupees blocks of_them dolares pesos por_ciento"""
 )
 _HEDGES = words(
-    "about around roughly approximately over under nearly almost since until till by after before"
-    " between than only costs cost pay paying paid worth"
+    """about around roughly approximately over under nearly almost since until till by after
+    before between than only costs cost pay paying paid worth"""
 )
-_LEAD_INS = (
-    GRAMMAR
-    | FILLERS
-    | words(
-        "listed number code last first four digits ends ending end start starts starting rest part"
-        " see hold think believe mean make read reads best new direct followed finally repeat confirm"
-    )
-)
+_LEAD_INS = words(
+    """listed number code last first four digits ends ending end start starts starting rest part
+    see hold think believe mean make read reads best new direct followed finally repeat confirm"""
+).union(GRAMMAR, FILLERS)
 _PUBLIC = words("911 411 311 211 999 101 123 401")
 _LENGTHS: dict[Topic, tuple[int, ...]] = {
     "PHONE": (7, 10, 11, 12),
@@ -69,13 +65,14 @@ class Numbers:
 
     def mark_runs(self, line: Line, topics: Topics, runs: list[Run], upcoming: list[Line]) -> None:
         for whole in runs:
-            if whole.ends == [whole.start + 1] and len(whole.groups[0]) < 3 and not self._recent:
-                continue  # "2 seats", "that one": most numbers, and never the start of a value
+            small = len(whole.groups) == 1 and len(whole.groups[0]) < 3
+            if small and not (self._recent or topics.mentioned):
+                continue  # "2 seats", "that one": most numbers, and no part of any value
             for run in _separate(line, whole):
                 if mark := self._identify(line, topics, run, upcoming):
                     _take_in_signs(line, run)
                     line.mark(run.start, run.end, mark)
-                    topics.renew(mark.kind)
+                    topics.renew(mark.kind, run.start)
 
     def mark_run_together(self, line: Line) -> None:
         """Digits stuck to letters: "cell4155550122", "0122x14", a policy number."""
@@ -91,6 +88,11 @@ class Numbers:
         self._card = self._card or Mark("CARD")
         return self._card
 
+    def house(self) -> Mark | None:
+        """The last number, if it was a house's and came without its street."""
+        last = self._recent[-1].mark if self._recent else None
+        return last if last and last.kind == "ADDRESS" else None
+
     def has(self, value: str) -> bool:
         return _key(value) in self._marks
 
@@ -102,7 +104,8 @@ class Numbers:
         if line.words[run.end] in ("is", "that") and (named := topics.named_after(run.end)):
             about = (named, *about)
         repeated = self._repeated(digits) if len(digits) > 1 else None
-        if repeated and _is_read_back(line, run, about):
+        whole = len(digits) >= 5 and self.has(digits)
+        if repeated and (whole or _is_read_back(line, run, about)):
             return repeated
         kind = _asked_kind(line, topics, run, about) or _evident_kind(line, run, about)
         unfinished = self._unfinished(about)
@@ -114,7 +117,7 @@ class Numbers:
             return None
         if repeated:
             return repeated
-        if unfinished and len(unfinished.digits + digits) <= _COMPLETE[unfinished.mark.kind] + 1:
+        if unfinished and len(digits) < _COMPLETE[unfinished.mark.kind] and _fits(unfinished, run):
             unfinished.digits += digits
             self._marks.setdefault(_key(unfinished.digits), unfinished.mark)
             return unfinished.mark
@@ -143,6 +146,13 @@ class Numbers:
         if last and last.mark.kind in about and len(last.digits) < _COMPLETE.get(last.mark.kind, 0):
             return last
         return None
+
+
+def _fits(value: _Value, run: Run) -> bool:
+    """Whether a run can be the rest of a value. A card runs on into its expiry date."""
+    kind = value.mark.kind
+    spare = 8 if kind == "CARD" and run.shape != (3, 3, 4) else 1
+    return len(value.digits + run.digits) <= _COMPLETE[kind] + spare
 
 
 def _key(digits: str) -> str:
@@ -199,14 +209,16 @@ def _opens_bracket(line: Line, run: Run) -> bool:
 
 def has_unit(line: Line, i: int) -> bool:
     word = line.words[i]
-    if not line.joined(i):
+    if not line.joined(i) or (
+        word == "point" and line.words[i + 2] in ("avenue", "road", "street")
+    ):
         return False
     morning = word == "am" and line.words[i + 1] != "i"
     return morning or word in UNITS or f"{word} {line.words[i + 1]}" in UNITS
 
 
 def _is_counted(line: Line, run: Run) -> bool:
-    if run.singles >= 5 or run.shape == (3, 4) and not _is_round(run):
+    if run.singles >= 5 or (run.shape == (3, 4) and not _is_round(run)):
         return False
     return has_unit(line, run.end) or line.words[run.start - 1] == "point"
 
@@ -250,17 +262,20 @@ def _asked_kind(line: Line, topics: Topics, run: Run, about: tuple[Topic, ...]) 
     """The kind of number that the speaker announced, or was asked for."""
     kinds = [topic for topic in about if topic in _LENGTHS and topic != "SALES"]
     size = len(run.digits)
-    if "ADDRESS" in about and size in (5, 9) and not _is_round(run):
+    addressed = topics.is_asked("ADDRESS", run.start)
+    if addressed and size in (5, 9) and not _is_round(run):
         return "ZIP"
+    if addressed and size < 3 and run.end - run.start >= line.size - 1 and run.digits != "1":
+        return "ADDRESS"
     for kind in kinds:
-        amount = len(run.groups) == 1 and (not run.typed or run.digits.endswith("000"))
+        amount = run.digits.endswith("000") if run.typed else len(run.groups) <= 2
         if size in _LENGTHS[kind] and (
             not amount or _stands_alone(line, run, topics.cue_end(run.start))
         ):
             return kind
     if size >= 7 and (evident := _evident_kind(line, run, ())):
         return evident if evident != "ID" or not kinds else kinds[0]
-    if not kinds and "ADDRESS" in about:
+    if not kinds and addressed:
         kinds = ["ADDRESS"]
     extension = line.words[run.start - 1] in ("extension", "ext")
     if not kinds or run.digits in ("911", "411") or (size < 3 and not extension):

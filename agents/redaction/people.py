@@ -1,6 +1,7 @@
 """Who a name belongs to: the person called for, or someone else who keeps one number."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from agents.redaction.lexicon import (
     GIVEN,
@@ -60,7 +61,7 @@ class People:
         self._family = contact[1:]
         self._nicknames = _SHORT_FORMS.get(contact[0], set()) if contact else set()
         # "Min-jun" and "Mary Ann" are also written as one word.
-        self._spellings = {*contact, *map("".join, zip(contact, contact[1:], strict=False))}
+        self._spellings = {*contact, *map("".join, pairwise(contact))}
         self._others: dict[str, _Person] = {}
         self._by_full_name: dict[tuple[str, str], _Person] = {}
         self._latest: Mark | None = None

@@ -5,7 +5,7 @@ from collections import Counter
 from agents.redaction.addresses import Addresses
 from agents.redaction.business import Business
 from agents.redaction.dates import BirthDates
-from agents.redaction.digits import read_runs
+from agents.redaction.digits import Run, read_runs
 from agents.redaction.emails import Emails
 from agents.redaction.known import Known
 from agents.redaction.line import BUSINESS, CONTACT, PLACEHOLDER, Kind, Line, Mark
@@ -14,6 +14,8 @@ from agents.redaction.numbers import Numbers
 from agents.redaction.people import People
 from agents.redaction.spelling import mark_spelled
 from agents.redaction.topics import Topics
+
+_SHORTEST_CARD = 15
 
 
 class Redactor:
@@ -24,7 +26,7 @@ class Redactor:
         self._business = Business(known.business, self._people) if known.business else None
         self._numbers = Numbers()
         self._birth_dates = BirthDates(self._numbers)
-        self._addresses = Addresses()
+        self._addresses = Addresses(self._numbers)
         self._emails = Emails()
         self._placeholders = {CONTACT: "[CONTACT]", BUSINESS: "[BUSINESS]"}
         self._issued: Counter[str] = Counter()
@@ -48,8 +50,10 @@ class Redactor:
         read: list[tuple[Line, Topics, int]] = []
         topics = None
         for n, line in enumerate(lines):
-            topics = Topics(line, topics)
-            self._mark_values(line, topics, lines[n + 1 : n + 3], greeting=line is greeting)
+            runs = read_runs(line)
+            card = bool(runs) and any(len(run.digits) >= _SHORTEST_CARD for run in runs)
+            topics = Topics(line, topics, holds_card=card)
+            self._mark_values(line, topics, runs, lines[n + 1 : n + 3], greeting=line is greeting)
             mark_names(line, topics, self._people)
             read.append((line, topics, len(self._people.heard)))
         # A word shown to be a name late in the call was a name earlier too.
@@ -63,10 +67,9 @@ class Redactor:
         return [self._write(line) if line.spans else line.text for line in lines]
 
     def _mark_values(
-        self, line: Line, topics: Topics, upcoming: list[Line], *, greeting: bool
+        self, line: Line, topics: Topics, runs: list[Run], upcoming: list[Line], *, greeting: bool
     ) -> None:
         """The most distinctive forms go first: an email holds names, and an address numbers."""
-        runs = read_runs(line)
         cued = topics.mentioned
         if "EMAIL" in cued or self._emails.may_be_in(line):
             self._emails.mark(line, topics, upcoming)
@@ -75,6 +78,7 @@ class Redactor:
         self._addresses.mark(line, topics, runs)
         if self._business:
             self._business.mark(line, greeting=greeting)
+        self._addresses.mark_streets(line, topics)
         mark_spelled(line, topics, self._numbers, self._people)
         if runs:
             self._numbers.mark_runs(line, topics, runs, upcoming)

@@ -16,10 +16,10 @@ _RADIO = words(
     " november oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu"
 )
 _LETTER_NAMES = {
-    name: row[0]
-    for row in ("b bee", "c cee see", "d dee", "f ef eff", "g gee", "h aitch", "j jay", "k kay")
-    + ("l el ell", "m em", "n en", "p pee", "r ar", "s ess", "t tee", "v vee", "x ex", "z zed zee")
-    for name in row.split()[1:]
+    **{name: name[0] for name in words("bee cee dee gee jay kay pee tee vee zed zee")},
+    **{name: name[1] for name in words("ef eff el ell em en ar ess ex")},
+    "see": "c",
+    "aitch": "h",
 }
 _OPENERS = (_ALPHABET - {"a", "i", "y", "o"}) | (_RADIO - {"hotel", "november", "india"})
 _NO_PIECE = {""} | {word for word in EVERYDAY if not is_number(word)}
@@ -31,6 +31,7 @@ _ACRONYMS = words(
 )
 _POSTCODE = re.compile(r"[a-z]{1,2}[0-9][a-z0-9]?[0-9](?!am|pm|th|nd)[a-z]{2}|(?:[a-z][0-9]){3}")
 _MIXED = re.compile(r"[0-9](?:(?<=[A-Za-z].)|(?!st\b|nd\b|rd\b|th\b|am\b|pm\b)[A-Za-z])")
+_IBAN_START = re.compile(r"[a-z]{2}[0-9]{2}")
 _MEASURE = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|k|m|s|ish)")
 _LONGEST_POSTCODE = 7
 
@@ -98,7 +99,8 @@ def _read_piece(line: Line, i: int, postcode_asked: bool) -> _Piece | None:
         return _Piece(i, i + 1, _LETTER_NAMES[word])
     if len(word) <= _LONGEST_POSTCODE and word.isalnum() and word.isascii():
         mixed = not word.isalpha() and not _MEASURE.fullmatch(word)
-        if mixed or (len(word) == 2 and word not in EVERYDAY):
+        bank = len(word) == 4 and _IBAN_START.fullmatch(line.words[i - 1])
+        if mixed or bank or (len(word) == 2 and word not in EVERYDAY):
             return _Piece(i, i + 1, word)
     return None
 
@@ -115,7 +117,7 @@ def _mark_pieces(
         answer = "NAME" in about and end - start >= line.size - 1
         if (len(pieces) >= 3 or (answer and len(pieces) == 2)) and text not in _ACRONYMS:
             line.mark(start, end, people.spelled(text))
-            topics.renew("NAME")
+            topics.renew("NAME", start)
         return
     if _is_plain_word(line, pieces[0]) and text[1:].isdigit():
         return
@@ -128,7 +130,7 @@ def _mark_pieces(
     asked = kind != "ID" or "ID" in about
     if numbers.has(text) or len(text) >= (3 if asked else 7):
         line.mark(start, end, numbers.mark_for(kind, text))
-        topics.renew(kind)
+        topics.renew(kind, start)
     elif letters >= 4 and len(pieces) >= 4:
         line.mark(start, end, numbers.mark_for("ID", text))
 

@@ -25,13 +25,13 @@ _CUES_BY_TOPIC: dict[Topic, str] = {
         cuenta""",
     "DOB": "birth birthday birthdate born dob nacimiento naci",
     "ADDRESS": """address located live_at lives_at live_on mailing what_street which_street
-        street_name ship_it mail_it direccion domicilio""",
+        street_name house_number ship_it mail_it we_mail mail_you mail_the direccion domicilio""",
     "ZIP": "zip zipcode postcode postal post_code",
     "EMAIL": "email e_mail correo",
-    "NAME": "name surname spell spelled spelt spelling speaking_with speaking_to nombre apellido",
+    "NAME": "name surname spell spelled spelt spelling speaking_with speaking_to ask_for attention nombre apellido",
     "ID": """ein tax_id member_id license licence passport pin passcode policy_number
         member_number merchant_id last_four last_4 ending_in ends_in digits""",
-    "SALES": """price prices cost costs rate rates revenue sales volume fee fees pay paying paid
+    "SALES": """price prices charged settle payment payments cost costs rate rates revenue sales volume fee fees pay paying paid
         charge amount total balance budget quote deposits gross profit premium rent loan owe
         score monthly annual percent dollars how_much how_many how_long what_time what_day when
         tomorrow appointment o'clock rating since opened started founded established""",
@@ -41,7 +41,7 @@ _CUES.update(dict.fromkeys(WEEKDAYS, "SALES"))
 # Said of a contract or a policy, these introduce a date that selling needs.
 _EXPIRY = words("expiry expiration expires expire expiring exp good_through valid_through")
 # A cue of two words is found by its rarer word, so that "the" costs nothing.
-_COMMON = words("the my your that what how")
+_COMMON = words("the my your that what how we")
 _OPENERS = frozenset(next(w for w in cue.split() if w not in _COMMON) for cue in (*_CUES, *_EXPIRY))
 _NO_CUE = words(
     "number_of social_media phone_bill phone_system card_fees card_rates card_processing"
@@ -69,16 +69,19 @@ def _cue_at(line: Line, i: int) -> tuple[str, int]:
 class Topics:
     """The cues of one line, and what earlier lines asked for."""
 
-    __slots__ = ("_ends", "_topics", "age", "asked", "card_talk", "mentioned", "outstanding")
-
-    def __init__(self, line: Line, previous: "Topics | None") -> None:
+    def __init__(self, line: Line, previous: "Topics | None", *, holds_card: bool) -> None:
         self._ends: list[int] = []
         self._topics: list[Topic] = []
         self.asked: tuple[Topic, ...] = ()
         self.age: int = 0
-        self.card_talk: bool = False
+        self.card_talk: bool = holds_card
+        # Whether the question is still unanswered. After the answer, only a read-back or a
+        # correction is about it: the next date after a date of birth is the appointment.
+        self.pressing: bool = False
+        self._awaited = False
         if previous:
-            self.card_talk = previous.card_talk
+            self.pressing = self._awaited = previous._awaited and previous.age < 2
+            self.card_talk |= previous.card_talk
             if previous.age < _REACH_TURNS:
                 self.asked, self.age = previous.outstanding, previous.age + 1
         # What the next line will be taken to answer.
@@ -88,14 +91,19 @@ class Topics:
             self.outstanding = tuple(raised)
             self.mentioned = (*self.asked, *set(self._topics))
             self.age = 0
+            self._awaited = True
 
     def _read(self, line: Line) -> dict[Topic, None]:
         raised: dict[Topic, None] = {}
+        amount_asked = False
         for i in [i for i, word in enumerate(line.words) if word in _OPENERS]:
             cue, end = _cue_at(line, i)
             topic = "CARD" if cue in _EXPIRY and self.card_talk else _CUES.get(cue)
             if topic is None or f"{line.words[end - 1]} {line.words[end]}" in _NO_CUE:
                 continue
+            if amount_asked and topic in ("CARD", "BANK") and cue.split()[0] in _COMMON:
+                continue  # "how much goes on the card?"
+            amount_asked |= cue in ("how much", "how many")
             if cue in _DEPENDENT:
                 topic = self._leaned_on(i, cue) or topic
             self.card_talk |= topic == "CARD"
@@ -128,6 +136,10 @@ class Topics:
             return self._topics[n], self._topics[n - 1]
         return (self._topics[n],)
 
+    def is_asked(self, topic: Topic, i: int) -> bool:
+        """Whether word i follows a cue for the topic, or answers an open question about it."""
+        return topic in self.at(i) and (self.pressing or self.cue_end(i) > 0)
+
     def cue_end(self, i: int) -> int:
         """Where the nearest cue before word i ends; the start of the line if there is none."""
         n = bisect_left(self._ends, i + 1) - 1
@@ -138,9 +150,11 @@ class Topics:
         n = bisect_left(self._ends, i + 1)
         return self._topics[n] if n < len(self._ends) and self._ends[n] - i <= 4 else None
 
-    def renew(self, topic: Topic) -> None:
-        """A value is being dictated, so the topic stays open however many turns that takes."""
+    def renew(self, topic: Topic, i: int) -> None:
+        """A value was given at word i. More of it may follow, however many turns that takes."""
         self.age = 0
+        if not self._ends or self._ends[-1] <= i:
+            self._awaited = False
         self.card_talk |= topic == "CARD"
         if topic not in self.outstanding and self.outstanding != ("SALES",):
             self.outstanding = (*self.outstanding, topic)
