@@ -123,8 +123,9 @@ class Addresses:
         start = i
         while start > i - 3 and line.joined(start) and _may_name_street(line, start - 1):
             uncapitalised = line.is_capitalised(i) and not line.is_title_case(start - 1)
-            if line.words[start - 1] in ("address", "located", "live", "lives") or (
-                uncapitalised and not ordinal(line.words[start - 1])
+            word = line.words[start - 1]
+            if word in ("address", "located", "live", "lives") or (
+                uncapitalised and word.isalpha()
             ):
                 break
             start -= 1
@@ -221,14 +222,14 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
         timed = len(run.groups) == 2 and run.groups[1] in ("15", "30", "45")
         likely = (
             directed
-            or (word in _FOREIGN_TYPES and len(run.digits) <= 4)
+            or not _FOREIGN_TYPES.isdisjoint(line.words[first : first + 2])
             or (placed and named and len(run.digits) >= 3 and not timed)
         )
     if not likely or line.words[run.start - 1] in ("zip", "code"):
         return None
     end = first + 1
     cased = line.is_capitalised(first)
-    while end < first + (_LONGEST_NAME if cased else 2) and line.joined(end):
+    while end < first + (_LONGEST_NAME if cased else 2 + (word in _PARTICLES)) and line.joined(end):
         fits = line.is_capitalised(end) if cased else line.words[end] not in _AFTER_STREET
         if not (_may_name_street(line, end) and (fits or line.words[end] in _PARTICLES)):
             break

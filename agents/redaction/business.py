@@ -115,7 +115,11 @@ class Business:
             surname = alone and not self._people.is_given_name(word)
             return surname or self._is_named_as_firm(line, start, end)
         if sort_of(word) in (Sort.WORD, Sort.EITHER) and end == start + 1:
-            if word != matched[0] or not (whole or word == self._parts[0]):
+            if (
+                line.words[start - 1] in ("a", "an")
+                or word != matched[0]
+                or not (whole or word == self._parts[0])
+            ):
                 return False
             named = line.is_capitalised(start) and not line.is_capitalised(end)
             return alone or named or self._is_named_as_firm(line, start, end)

@@ -122,7 +122,8 @@ def _mailbox_start(line: Line, at: int, asked: bool) -> int:
         letter = len(word) == 1 and (word not in "ai" or len(line.words[i + 1]) == 1 or asked)
         if not line.is_free(i) or word == "'s" or word in _AT:
             break
-        if word in FILLERS or _is_spelling_aid(line, i):
+        article = asked and word == "the" and start < at and line.words[i - 1] in NAMES
+        if article or word in FILLERS or _is_spelling_aid(line, i):
             continue
         if not (tied or letter or word in _SIGNS or is_number(word) or word == "oh"):
             if word in GRAMMAR or word in _NOT_MAILBOX or (start < at and line.pause(i + 1) == "."):

@@ -1,5 +1,6 @@
 """What a word is when taken alone: everyday speech, a name, both, or neither."""
 
+import re
 from enum import IntEnum, auto
 from functools import lru_cache
 from importlib.resources import files
@@ -32,7 +33,8 @@ SURNAMES = _load("surnames")
 NICKNAMES = [words(row) for row in _rows("nicknames")]
 GIVEN = WOMEN.union(MEN, *NICKNAMES)
 NAMES = GIVEN | SURNAMES
-EVERYDAY = GRAMMAR | TRADES | _load("english") | _load("spanish")
+_SPANISH = _load("spanish")
+EVERYDAY = GRAMMAR | TRADES | _SPANISH | _load("english")
 
 FILLERS = words("uh uhh uhhh um umm ummm uhm er erm ah eh hmm mm mmm este")
 TITLES = words("mr mrs ms mx mister missus miss dr doctor sr sra senor senora senorita don dona")
@@ -64,8 +66,12 @@ _ENDINGS = (
     *("ment", "ion", "ation", "able", "ive", "ity", "ist", "ize", "ance", "ence", "ship", "ish"),
     "in",  # as in "callin"
 )
-_NAME_ENDINGS = ("y", "al", "in", "or", "es", "ish", "ion")  # Ravin, Kunal, Tanish
+_NAME_ENDINGS = ("y", "al", "in", "or", "ish", "ion")  # Ravin, Kunal, Tanish
 _PREFIXES = ("un", "re", "dis", "mis", "pre", "non", "over", "under", "out", "sub", "inter")
+# A stem, its ending and any pronoun: "quitenme", "borrarlo".
+_SPANISH_VERB = re.compile(
+    r"(.{3,}?)(?:[aei]r|[ae][ns]?|o|[ai]d[ao]|aron|ieron)(?:me|nos|[lst]e|l[ao])?"
+)
 _WORDY_ENDINGS = (
     *("ed", "ing", "ly", "tion", "tions", "sion", "ment", "ments", "ness", "ity", "ous", "able"),
     *("ible", "ive", "ful", "less", "ical", "ist", "ists", "ism", "ize", "ogy", "ance", "ence"),
@@ -93,6 +99,9 @@ def _sort_of(word: str) -> Sort:
     if word in EVERYDAY or not word.replace("'", "").isalpha() or word.endswith("n't"):
         return Sort.WORD
     if _squeezed(word) in EVERYDAY or any(stem in EVERYDAY for stem in _stems(word)):
+        return Sort.WORD
+    verb = _SPANISH_VERB.fullmatch(word)
+    if verb and any(verb[1] + ending in _SPANISH for ending in ("ar", "er", "ir")):
         return Sort.WORD
     derived = any(root in EVERYDAY for stem in _stems(word) for root in _stems(stem))
     return Sort.WORDY if derived or word.endswith(_WORDY_ENDINGS) else Sort.UNKNOWN

@@ -54,7 +54,7 @@ FIRM_LEAD_WORDS = words("is 's mr mrs ms mister dr llamo es")
 
 acts_as_person = After(
     f"""speaking|here|{_DOES}; used to; no longer; will|'ll|can|would call|be|get|know|help|have;
-    will|'ll|can sign|meet|come|let|send|answer|handle|take|pay; he|she; , he|she;
+    ring|call you; will|'ll|can sign|meet|come|let|send|answer|handle|take|pay; he|she; , he|she;
     is|'s|was|isn't not|out|in|here|away|off|busy|gone|on|at|with|my|our|the|his|her|who;
     's {_ROLE}|cell|number|phone|email|office|desk; in accounting|billing|sales|purchasing"""
 )

@@ -38,9 +38,10 @@ _DETERMINERS = words(
     "the a an my your our their his her its this that these those every each some another per"
     " el la un una mi su"
 )
+_BEFORE_PEOPLE = words("with for to be by or and under maybe try called guy")
 _PRONOUNS = words("i you we they he she it that this there")
-_SUBJECTS = words("i you we they he she it who 'll 'd can could would should don't just please")
-_ADJECTIVES = words("rich sandy rusty rocky misty summer autumn dawn christian sunny cliff")
+_SUBJECTS = words("i you we they he she it who 'll 'd will can could would should don't just gonna")
+_ADJECTIVES = words("rich sandy rusty rocky misty summer autumn dawn christian sunny cliff frank")
 _OFTEN_SUBJECTS = words("will bill guy art hope")
 _RARELY_SURNAMES = words(
     "price long little short small day weeks house love banks marks cook gross"
@@ -90,13 +91,16 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
     sort = sort_of(word)
     contact = (sort is not Sort.WORD or word in people.heard) and people.is_contact_word(word)
     if contact and people.surname_end(line, i + 1):
-        return True
+        # "de la Cruz" is the contact, and "de la casa" is not.
+        return not PARTICLES.issuperset(line.words[i : _name_end(line, i, people)])
     if len(word) == 1 and word.isalpha():  # "mrs e j thistlewood"
         surname = i + 1 + (len(line.words[i + 1]) == 1)
         return line.words[i - 1] in TITLES and sort_of(line.words[surname]) is not Sort.WORD
     if word in GRAMMAR:
         return (contact or word in NAMES) and line.words[i - 1] in TITLES and line.is_capitalised(i)
     if not word[0].isalpha() or word in _NEVER:
+        return False
+    if word == "don" and line.words[i + 1] == "t":  # "don t", with the apostrophe lost
         return False
     if word in TITLES and sort_of(line.words[i + 1]) is Sort.NAME and line.words[i + 1] in GIVEN:
         return False
@@ -141,6 +145,9 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
     if cue is Cue.STRONG:
         # Where a recogniser writes capitals, it writes them on names.
         return line.all_lower or line.all_upper or can_follow_name(line, end)
+    placed = line.words[i - 1] in _BEFORE_PEOPLE and can_follow_name(line, end)
+    if placed and line.all_lower and len(word) >= 5 and word[-1] != "s":
+        return not is_introduced_as_thing(line, i)
     if (
         line.is_title_case(i)
         and line.pause(end) == "."
@@ -212,6 +219,8 @@ def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     if line.raw[i].islower() and not line.all_lower and cue < (Cue.WEAK if known else Cue.STRONG):
         return False
     if acts_as_person(line, i + 1) and (known or word not in _OFTEN_SUBJECTS):
+        return True
+    if before == "give" and line.words[i + 1] == "a":
         return True
     if not can_follow_name(line, i + 1):
         return known and cue is Cue.STRONG and before not in ("'s", "'m", "thanks", "you")

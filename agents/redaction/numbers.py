@@ -26,6 +26,7 @@ _LEAD_INS = words(
     """listed number code last first four digits ends ending end start starts starting rest part
     see hold think believe mean make read reads best new direct followed finally repeat confirm"""
 ).union(GRAMMAR, FILLERS)
+_CORRECTIONS = words("no not sorry actually mean meant wait then")
 _PUBLIC = words("911 411 311 211 999 101 123 401")
 _LENGTHS: dict[Topic, tuple[int, ...]] = {
     "PHONE": (7, 10, 11, 12),
@@ -39,7 +40,7 @@ _LENGTHS: dict[Topic, tuple[int, ...]] = {
 _COMPLETE: dict[Kind, int] = {"PHONE": 10, "CARD": 16, "SSN": 9, "ZIP": 5, "BANK": 9}
 _USUAL_SHAPES = {(3, 3, 4), (1, 3, 3, 4), (3, 2, 4), (4, 4, 4, 4), (4, 6, 5)}
 _CLOCK = re.compile(r"(?:[1-9]|1[0-2])(?:[0-5][05])?")
-_RUN_TOGETHER = re.compile(r"[0-9]{5}|[0-9]{4}(?:x|ext)[0-9]|^x[0-9]{3}")
+_RUN_TOGETHER = re.compile(r"[0-9]{5}|[0-9]{4}(?:x|ext)[0-9]|\bx[0-9]{2}")
 # A piece that is read back is looked for in this many of the latest values.
 _RECENT = 12
 
@@ -58,6 +59,7 @@ class Numbers:
         self._known: deque[_Value] = deque(maxlen=_RECENT)
         self._recent: deque[_Value] = deque(maxlen=_RECENT)
         self._card: Mark | None = None
+        self._callee_dictating = False
 
     def know(self, kind: Kind, digits: str) -> None:
         mark = self._marks.setdefault(_key(digits), Mark(kind))
@@ -109,7 +111,8 @@ class Numbers:
             return repeated
         kind = _asked_kind(line, topics, run, about) or _evident_kind(line, run, about)
         unfinished = self._unfinished(about)
-        if not kind and unfinished and _stands_alone(line, run, 0):
+        same_speaker = line.callee == self._callee_dictating
+        if not kind and unfinished and same_speaker and _stands_alone(line, run, 0):
             kind = unfinished.mark.kind
         if not kind and _starts_dictation(line, run, about, upcoming):
             kind = "PHONE"
@@ -121,6 +124,7 @@ class Numbers:
             unfinished.digits += digits
             self._marks.setdefault(_key(unfinished.digits), unfinished.mark)
             return unfinished.mark
+        self._callee_dictating = line.callee
         return self._begin(kind, digits)
 
     def _begin(self, kind: Kind, digits: str) -> Mark:
@@ -245,7 +249,8 @@ def _stands_alone(line: Line, run: Run, since: int) -> bool:
         and (not line.joined(run.end) or line.words[run.end] in _LEAD_INS)
         and line.words[run.start - 1] not in _HEDGES
         and not _is_time_or_date(line, run)
-        and not (run.digits == "1" and line.joined(run.start))  # "that one", "the last one"
+        and not (run.digits == "1" and line.joined(run.start))  # "that one"
+        and not (len(run.digits) == 1 and line.words[run.start - 1] in ("last", "first"))
     )
 
 
@@ -280,7 +285,11 @@ def _asked_kind(line: Line, topics: Topics, run: Run, about: tuple[Topic, ...]) 
     extension = line.words[run.start - 1] in ("extension", "ext")
     if not kinds or run.digits in ("911", "411") or (size < 3 and not extension):
         return None
-    if run.singles >= 3 or _stands_alone(line, run, topics.cue_end(run.start)):
+    # Once the question has been answered, "that's two ninety nine" is a price again.
+    open_question = topics.is_asked(kinds[0], run.start) or run.end - run.start >= line.size - 1
+    corrected = not _CORRECTIONS.isdisjoint(line.vocabulary)
+    plain = (open_question or corrected) and _stands_alone(line, run, topics.cue_end(run.start))
+    if run.singles >= 3 or plain:
         return kinds[0]
     return None
 

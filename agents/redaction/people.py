@@ -17,7 +17,9 @@ from agents.redaction.lexicon import (
 from agents.redaction.likeness import sounds_like
 from agents.redaction.line import CONTACT, Line, Mark
 
-PARTICLES = words("van von de del la le da di du der den dos bin bint ibn al el st mac mc ben abu")
+PARTICLES = words(
+    "van von de del la le da di du der den dos bin bint ibn al el te st mac mc ben abu"
+)
 SUFFIXES = words("jr sr junior senior ii iii md dds phd esq cpa")
 # What a lead list holds where it has no name.
 _STAND_INS = words(

@@ -19,6 +19,8 @@ _LETTER_NAMES = {
     **{name: name[0] for name in words("bee cee dee gee jay kay pee tee vee zed zee")},
     **{name: name[1] for name in words("ef eff el ell em en ar ess ex")},
     "see": "c",
+    "cue": "q",
+    "queue": "q",
     "aitch": "h",
 }
 _OPENERS = (_ALPHABET - {"a", "i", "y", "o"}) | (_RADIO - {"hotel", "november", "india"})

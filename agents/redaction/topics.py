@@ -20,21 +20,23 @@ _CUES_BY_TOPIC: dict[Topic, str] = {
         that_card debit visa mastercard amex cvv cvc security_code the_back long_number
         tarjeta""",
     "SSN": "social ssn itin national_insurance",
-    "BANK": """routing account_number account_is account_'s account_ending account_ends the_account
-        bank_account checking_account savings_account iban sort_code transit institution aba
-        cuenta""",
-    "DOB": "birth birthday birthdate born dob nacimiento naci",
+    "BANK": """routing account_number account_is account_'s account_ending account_ends
+        the_account bank_account checking_account savings_account iban sort_code transit
+        institution aba cuenta""",
+    "DOB": "birth birthday birthdate born dob o_b nacimiento naci",
     "ADDRESS": """address located live_at lives_at live_on mailing what_street which_street
         street_name house_number ship_it mail_it we_mail mail_you mail_the direccion domicilio""",
     "ZIP": "zip zipcode postcode postal post_code",
     "EMAIL": "email e_mail correo",
-    "NAME": "name surname spell spelled spelt spelling speaking_with speaking_to ask_for attention nombre apellido",
+    "NAME": """name surname spell spelled spelt spelling speaking_with speaking_to ask_for
+        attention nombre apellido""",
     "ID": """ein tax_id member_id license licence passport pin passcode policy_number
         member_number merchant_id last_four last_4 ending_in ends_in digits""",
-    "SALES": """price prices charged settle payment payments cost costs rate rates revenue sales volume fee fees pay paying paid
-        charge amount total balance budget quote deposits gross profit premium rent loan owe
-        score monthly annual percent dollars how_much how_many how_long what_time what_day when
-        tomorrow appointment o'clock rating since opened started founded established""",
+    "SALES": """price prices charged settle payment payments cost costs rate rates revenue sales
+        volume fee fees pay paying paid charge amount total balance budget quote deposits gross
+        profit premium rent loan owe score monthly annual percent dollars how_much how_many
+        how_long what_time what_day when tomorrow appointment o'clock rating since opened started
+        founded established""",
 }
 _CUES = {cue: topic for topic, cues in _CUES_BY_TOPIC.items() for cue in words(cues)}
 _CUES.update(dict.fromkeys(WEEKDAYS, "SALES"))

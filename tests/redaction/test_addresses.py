@@ -16,6 +16,7 @@ STREETS = [
     "sure <ADDRESS_1 nine fifty five route thirty one>",
     "It's for my rental on <ADDRESS_1 Kessler Street>, just down the road.",
     "<ADDRESS_1 unit three nineteen banksia parade>",
+    "<ADDRESS_1 221B Baker Street>",
     "vivo en <ADDRESS_1 calle Morelos 214>",
 ]
 POSTCODES = [

@@ -22,6 +22,7 @@ STRANGERS = [
     "hi it's <NAME_1 june> from the clinic we have an opening in june",
     "A: This is <NAME_1 Grant>. You asked about the state grant.",
     "A: Who do we ask for? | <NAME_1 bronwyn> or mrs <NAME_2 e j thistlewood>",
+    "it's under <NAME_1 chukwuemeka> or maybe <NAME_2 aroha te whata>",
     "HI THIS IS <NAME_1 MARIA LOPEZ> CALLING BACK",
     "I'm <NAME_1 Ava>, an AI assistant with Larkfield Payments in Austin.",
 ]
@@ -47,6 +48,8 @@ ORDINARY_SPEECH = [
     "This is Billing.",
     "we use Square and Clover",
     "soy el dueño, está equivocado, no me llame más",
+    "hola quítenme de su lista y deje de marcarme",
+    "Yessir. I'm livid.",
     "ella no está, soy su hija",
     "it's an l l c",
 ]
@@ -92,6 +95,14 @@ def test_a_contact_whose_name_is_a_word_goes_only_as_a_name(check):
 
 def test_a_business_named_for_its_street_is_the_business(check):
     check("You're through to <BUSINESS Elm Street Cleaners>.", business_name="Elm Street Cleaners")
+
+
+def test_the_small_words_of_a_surname_go_only_with_it(check):
+    check("la señora <CONTACT de la Cruz> salió de la casa", contact_name="Ana de la Cruz")
+
+
+def test_a_threat_to_sue_is_not_the_contact(check):
+    check("this is <CONTACT sue> and i'm gonna sue", contact_name="Sue Miller")
 
 
 def test_a_business_goes_by_its_distinctive_words_and_not_its_trade(check):

@@ -26,6 +26,7 @@ ACCOUNTS = [
     " oh eight twenty seven>",
     "A: And the card number? | <CARD_1 4242 4242> | A: Okay. | <CARD_1 4242 4242>"
     " | A: Expiration? | <CARD_1 March 2028> | A: Security code? | <CARD_1 nine oh two>",
+    "A: Security code? | <CARD_1 four seventeen> | A: great that's two ninety nine today",
     "the visa ending in <CARD_1 forty two forty two>",
     "<SSN_1 078-05-1120>",
     "my social is <SSN_1 oh seven eight oh five eleven twenty>",
