@@ -7,7 +7,7 @@ from agents.extraction.dialogue.speech import BUSINESS, CONTACT, EDGE, NAME, PAU
 from schemas.disposition import Finding
 
 # Cues that say who is speaking, and nothing about what they want.
-INTRODUCTIONS: tuple[Cue, ...] = ("is_contact", "thats_me", "confirms", "decides")
+INTRODUCTIONS: tuple[Cue, ...] = ("is_contact", "thats_me", "confirms", "owns", "decides")
 PLEASANTRIES: frozenset[Cue] = frozenset(
     {*INTRODUCTIONS, "yes", "no", "greeting", "small_talk", "correction"}
     | {"business_answers", "right_place", "other_name", "not_me"}

@@ -11,6 +11,7 @@ Cue = Literal[
     # answers.toml
     "yes",
     "no",
+    "i_do",
     "correction",
     "greeting",
     "small_talk",
@@ -24,12 +25,14 @@ Cue = Literal[
     "is_contact",
     "thats_me",
     "confirms",
+    "owns",
     "decides",
     "bare_name",
     "not_me",
     "other_name",
     "stand_in",
     "staff",
+    "disowns",
     "defers",
     "away",
     "screens",
@@ -66,7 +69,7 @@ Cue = Literal[
 ]
 
 # Cues that take their meaning from the agent's question.
-SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "bare_name")
+SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "i_do", "bare_name")
 
 PLAIN = 0.95  # the words say it outright
 IMPLIED = 0.9  # they say it given the question, or what came before

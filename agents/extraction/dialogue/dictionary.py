@@ -37,12 +37,14 @@ class _Phrases(_Table):
 class _Question(_Phrases):
     yes: Cue | None = None
     no: Cue | None = None
+    i_do: Cue | None = None
     bare_name: Cue | None = None
 
 
 class _Clauses(_Table):
     lead_ins: list[str] = []
     openers: list[str] = []
+    determiners: list[str] = []
     function_words: list[str] = []
 
 
@@ -136,6 +138,7 @@ def _compile(files: list[_File]) -> Dictionary:
         },
         lead_ins=_entries(file.clauses.lead_ins for file in files),
         openers=_entries(file.clauses.openers for file in files),
+        determiners=_entries(file.clauses.determiners for file in files),
     )
     classes: dict[str, list[str]] = {}
     answers: dict[tuple[str, Cue], Cue] = {}

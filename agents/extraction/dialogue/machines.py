@@ -9,7 +9,7 @@ MACHINES: dict[Cue, Value] = {"screening": "SCREENED", "voicemail": "VOICEMAIL",
 
 # What shows that someone has picked up, once a recording has finished.
 PICKS_UP: tuple[Cue, ...] = (
-    *("live", "greeting", "is_contact", "thats_me", "confirms", "decides", "other_name"),
+    *("live", "greeting", "is_contact", "thats_me", "confirms", "owns", "decides", "other_name"),
     *("stand_in", "staff", "screens", "wrong_number", "left", "gone", "passed_on"),
     *("opt_out", "no_calls", "refuses", "interested", "commits"),
 )
@@ -58,11 +58,13 @@ def _scripted_greeting(replies: list[Reply]) -> dict[int, Said]:
     signs: dict[int, Said] = {}
     phrases = 0
     for at, reply in enumerate(replies):
-        if reply.first("live"):
+        if reply.first("live", "thats_me", "confirms"):
             break
         reached = 0
         for said in reply.said:
-            if said.cue == "scripted" and said.start >= reached:
+            # Only a recording says that someone is away before anyone has asked for them.
+            stock = said.cue == "scripted" or (said.cue == "away" and not reply.prompted)
+            if stock and said.start >= reached:
                 signs[at] = said
                 phrases += 1
                 reached = said.end

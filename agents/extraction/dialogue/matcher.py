@@ -8,7 +8,7 @@ match has a greatest length and the time is linear in the words.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from agents.extraction.dialogue.notation import ANY, Choice, Pattern, may_be_empty
+from agents.extraction.dialogue.notation import ANY, Choice, Pattern, first_words, may_be_empty
 from agents.extraction.dialogue.speech import EDGE, PAUSE
 
 Label = TypeVar("Label")
@@ -26,7 +26,7 @@ def _remainders(pattern: Pattern, word: str) -> Iterator[Pattern]:
                 yield pattern[position:]
             return
         index = part.by_first_word
-        for key in (word, ANY) if wild else (word,):
+        for key in {word, ANY} if wild else (word,):
             for option in index.get(key, ()):
                 for remainder in _remainders(option, word):
                     yield remainder + pattern[position:]
@@ -40,6 +40,11 @@ class _State(Generic[Label]):
     def __init__(self, remaining: frozenset[tuple[Label, Pattern]]) -> None:
         self.remaining = remaining
         self.complete = tuple({label for label, rest in remaining if may_be_empty(rest)})
+        # Every other word leads to one and the same state, which is worked out once.
+        self.expected = {EDGE, PAUSE, ANY}
+        for _, rest in remaining:
+            for words in first_words(rest):
+                self.expected.update(words)
         self.steps: dict[str, _State[Label]] = {}
 
 
@@ -52,31 +57,35 @@ class Matcher(Generic[Label]):
 
     def _forget(self) -> None:
         self._start: _State[Label] = _State(self._patterns)
-        self._dead: _State[Label] = _State(frozenset())
-        self._states = {self._dead.remaining: self._dead}
+        self._states: dict[frozenset[tuple[Label, Pattern]], _State[Label]] = {}
         self._steps = 0
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[Label, int, int]]:
         """Each label's longest match from each word, as `(label, start, end)`, in order."""
         count = len(words)
-        for start in range(count):
+        for start, word in enumerate(words):
             if self._steps > MAX_STEPS:
                 self._forget()
-            state, dead = self._start, self._dead
+            state = self._start.steps.get(word) or self._step(self._start, word)
             ends: dict[Label, int] = {}
-            position = start
-            while position < count:
-                word = words[position]
-                state = state.steps.get(word) or self._step(state, word)
-                if state is dead:
-                    break
-                position += 1
+            position = start + 1
+            while state.remaining:
                 for label in state.complete:
                     ends[label] = position
-            for label, end in ends.items():
-                yield label, start, end
+                if position == count:
+                    break
+                word = words[position]
+                state = state.steps.get(word) or self._step(state, word)
+                position += 1
+            if ends:
+                for label, end in ends.items():
+                    yield label, start, end
 
     def _step(self, state: _State[Label], word: str) -> _State[Label]:
+        self._steps += 1
+        if word not in state.expected:
+            following = state.steps[word] = state.steps.get(ANY) or self._step(state, ANY)
+            return following
         remaining = {
             (label, remainder)
             for label, pattern in state.remaining
@@ -88,5 +97,4 @@ class Matcher(Generic[Label]):
         key = frozenset(remaining)
         following = self._states.get(key) or self._states.setdefault(key, _State(key))
         state.steps[word] = following
-        self._steps += 1
         return following

@@ -1,7 +1,7 @@
 """The notation of the dictionary's patterns, as described at the top of phrases/words.toml."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from agents.extraction.dialogue.speech import EDGE, NUMBER, PAUSE, Spelling
@@ -26,7 +26,7 @@ class Choice:
     def by_first_word(self) -> dict[str, list["Pattern"]]:
         index: dict[str, list[Pattern]] = {}
         for option in self.options:
-            for word in set(first_words(option)):
+            for word in set().union(*first_words(option)):
                 index.setdefault(word, []).append(option)
         return index
 
@@ -38,12 +38,13 @@ def may_be_empty(pattern: Pattern) -> bool:
     return all(isinstance(part, Choice) and part.optional for part in pattern)
 
 
-def first_words(pattern: Pattern) -> Iterator[str]:
+def first_words(pattern: Pattern) -> Iterator[Iterable[str]]:
+    """The words with which it can start, in groups."""
     for part in pattern:
         if isinstance(part, str):
-            yield part
+            yield (part,)
             return
-        yield from part.by_first_word
+        yield part.by_first_word
         if not part.optional:
             return
 
@@ -120,9 +121,6 @@ class Notation:
         if name in self._open:
             raise BadPattern(f"@{name} is defined in terms of itself")
         self._open.append(name)
-        choice = Choice(self._options_of(name))
+        choice = Choice([self.parse(source) for source in self._sources[name]])
         self._open.pop()
         return choice
-
-    def _options_of(self, name: str) -> list[Pattern]:
-        return [self.parse(source) for source in self._sources[name]]

@@ -10,7 +10,7 @@ def read_opt_out(replies: list[Reply]) -> tuple[Finding | None, Said | None]:
     hint: Said | None = None
     for reply in replies:
         # "Don't call this line, call my cell" and "Don't call me, I'm driving. Try at six".
-        invites = reply.first("redirects", "call_back")
+        invites = reply.first("redirects", "call_back", "commits")
         for said in reply.said:
             if said.cue == "opt_out" and not (demand and demand.cue == "opt_out"):
                 demand = said

@@ -65,19 +65,19 @@ class _Floor:
                 # "I'm Sam too, but not that one" and "I sold it. Yes, this is Sam" change nothing.
                 if not self._is_wrong or self._corrected(said):
                     self._settle("DECISION_MAKER", said, PLAIN)
-            case "decides":
+            case "owns" | "decides":
                 # Whoever has a wrong number may well own some other business.
                 if self.party == "WRONG_PERSON" or self._heard("passed_on", "closed"):
                     if self._corrected(said):
                         self._settle("DECISION_MAKER", said, IMPLIED)
-                elif not self._rests_on("is_contact", "thats_me"):
+                elif not self._rests_on("is_contact", "thats_me", "owns"):
                     self._settle("DECISION_MAKER", said, PLAIN)
             case "bare_name" if not reply.prompted and self.party is None:
                 if not reply.first("business_answers"):
                     self._settle("DECISION_MAKER", said, LIKELY)
             case "confirms" if self.party in (None, "GATEKEEPER"):
                 self._settle("DECISION_MAKER", said, IMPLIED)
-            case "not_me" if self.party == "DECISION_MAKER" and not self._rests_on("decides"):
+            case "not_me" if self.party == "DECISION_MAKER" and not self._claims_authority:
                 self._clear()
             case "other_name" if self._rests_on("confirms") and self._same_turn(said):
                 if self.contact_named:
@@ -96,7 +96,7 @@ class _Floor:
                 third_person = said.cue == "still_there" and said.words[0] not in ("i", "we")
                 if third_person and self.party is None:
                     self._settle("GATEKEEPER", said, LIKELY)
-            case "stand_in" | "staff" | "defers" | "away" | "screens" | "fetches":
+            case "stand_in" | "staff" | "disowns" | "defers" | "away" | "screens" | "fetches":
                 if (reply.prompted or said.cue == "stand_in") and self._makes_gatekeeper(said):
                     self._settle("GATEKEEPER", said, LIKELY if said.cue == "fetches" else IMPLIED)
 
@@ -104,29 +104,31 @@ class _Floor:
         if self._is_wrong:
             # Where any owner will do, the one who left is no loss if there is another to ask for.
             replaced = not self.contact_named and self._rests_on("left", "gone")
+            if self._rests_on("wrong_place") and said.cue != "staff":
+                return True
             return self._corrected(said) or (replaced and self._heard("business_answers"))
         if self.party != "DECISION_MAKER" or self._rests_on("bare_name", "greeting", "other_name"):
             return True
-        if self._rests_on("decides"):
-            return self._corrected(said) or (said.cue == "defers" and not self._same_turn(said))
+        if self._claims_authority:
+            # An owner may leave a matter to someone else, and is still the one called for.
+            return self._corrected(said) or (said.cue == "defers" and self._rests_on("decides"))
         if said.cue == "stand_in" or (said.names_contact and said.cue != "staff"):
             return True
         if self._rests_on("confirms") and self._same_turn(said):
             return said.cue != "staff" or not self.contact_named  # "Yeah, he's out"
         # The person called for stays so, whatever their job and whoever else they speak of.
-        return not self.contact_named and said.cue in ("defers", "staff") and self._corrected(said)
+        if self.contact_named:
+            return False
+        return said.cue == "disowns" or (said.cue in ("staff", "defers") and self._corrected(said))
 
     def _deny_the_number(self, said: Said) -> None:
         match said.cue:
             case "wrong_number" if self.party != "REASSIGNED":
                 self._settle("WRONG_PERSON", said, PLAIN)
             case "wrong_place" if not self._is_wrong:
-                earlier = self.latest.get("wrong_place")
-                twice = earlier and (earlier.turn < said.turn or earlier.end <= said.start)
-                if (self.party is None and self._heard("not_me")) or (twice and self._is_loose):
-                    self._settle("WRONG_PERSON", said, LIKELY)
-                elif self._is_loose:
-                    self.doubt = said
+                self._weigh_sign_of_wrong_place(said)
+            case "passed_on" if self._rests_on("is_contact", "thats_me", "owns", "decides"):
+                pass  # The contact's own new phone.
             case "passed_on" | "closed":
                 self._settle("REASSIGNED", said, IMPLIED)
             case "left" | "gone":
@@ -134,10 +136,21 @@ class _Floor:
                 if self.party != "DECISION_MAKER" or self._is_about_the_sought(said):
                     self._settle("REASSIGNED", said, IMPLIED)
             case "retired" if self.party in (None, "DECISION_MAKER"):
-                if not self._rests_on("decides"):
+                if not self._claims_authority:
                     self._settle("REASSIGNED", said, LIKELY)
             case "maybe_gone" if self.party != "DECISION_MAKER":
                 self.doubt = said
+
+    def _weigh_sign_of_wrong_place(self, said: Said) -> None:
+        earlier = self.latest.get("wrong_place")
+        twice = earlier and (earlier.turn < said.turn or earlier.end <= said.start)
+        if (self.party is None and self._heard("not_me")) or (twice and self._is_loose):
+            self._settle("WRONG_PERSON", said, LIKELY)
+        elif self._is_loose:
+            self.doubt = said
+        elif twice and self.party == "DECISION_MAKER":
+            self._clear()
+            self.doubt = said
 
     def _come_to_the_phone(self, reply: Reply) -> None:
         """After "I'll get her", a fresh hello is hers."""
@@ -155,6 +168,10 @@ class _Floor:
     def _is_loose(self) -> bool:
         """Nothing stands, or only a bare yes or a name, which prove little."""
         return self.party is None or self._rests_on("confirms", "bare_name")
+
+    @property
+    def _claims_authority(self) -> bool:
+        return self._rests_on("owns", "decides")
 
     def _heard(self, *cues: Cue) -> bool:
         return any(cue in self.latest for cue in cues)

@@ -46,11 +46,12 @@ def read_replies(turns: Sequence[Turn], dictionary: Dictionary, contact: str | N
             speech = dictionary.spelling.read(turn.text, contact)
             found = [Said(cue, index, speech, *span) for cue, *span in dictionary.cues.find(speech)]
             said = [one for one in found if not _is_asked(one)]
-            answer = _opening_answer(said, speech)
-            if answer and prompt:
+            if prompt and (answers := _opening_answers(said, speech)):
                 question = _last_question(dictionary.spelling.read(prompt, contact), dictionary)
-                if meaning := dictionary.answers.get((question, answer.cue)):
-                    said.insert(0, replace(answer, cue=meaning))
+                for answer in answers:
+                    if meaning := dictionary.answers.get((question, answer.cue)):
+                        said.insert(0, replace(answer, cue=meaning))
+                        break
             replies.append(Reply(index, speech, said, prompted))
             prompt = None
     return replies
@@ -69,20 +70,23 @@ def _is_asked(said: Said) -> bool:
     return said.cue in STATEMENTS
 
 
-def _opening_answer(said: list[Said], speech: Speech) -> Said | None:
-    """The short answer with which the turn opens, after any greeting. "Yeah, no" is a no."""
-    answer = None
+def _opening_answers(said: list[Said], speech: Speech) -> list[Said]:
+    """The short answers with which the turn opens, after any greeting. "Yeah, no" is a no."""
+    yes_or_no: list[Said] = []
+    others: dict[Cue, Said] = {}
     reached = 0
     for one in said:
         if any(word not in (EDGE, PAUSE) for word in speech.words[reached : one.start]):
             break
+        if one.cue in ("yes", "no"):
+            yes_or_no = [one] if one.start >= reached or not yes_or_no else yes_or_no
+        elif one.cue in SHORT_ANSWERS:
+            others.setdefault(one.cue, one)
         if one.cue in ("yes", "no", "greeting", "correction"):
             reached = max(reached, one.end)
-        if one.cue in ("yes", "no") and not (answer and answer.end > one.start):
-            answer = one
-        elif one.cue in SHORT_ANSWERS:
-            answer = answer or one
-    return answer
+        else:
+            reached = max(reached, one.start)
+    return [*yes_or_no, *others.values()]
 
 
 def _last_question(speech: Speech, dictionary: Dictionary) -> str:

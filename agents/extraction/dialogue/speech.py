@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 PAUSE = ","  # any punctuation between clauses
 EDGE = "^"  # where a clause may start or end, punctuated or not
@@ -16,9 +17,9 @@ NAME = "[name]"
 _TOKEN = re.compile(
     r"""\[[a-z_]{2,20}\d{0,6}\](?:['\u2019]?s\b)?  # a placeholder, with any possessive
       | (?:mrs?|ms|dr|sra?|[ap]\.m)\.              # a full stop that ends no clause
-      | (?:n?uh|mm+)(?:-|\ (?=h))(?:huh|hm+|uh)\b  # yes or no, though the halves are fillers
-      | \d+(?:[:.,]\d+)?\w*
-      | \w+(?:['\u2019]\w+)?
+      | (?:n?uh|m{2,4})(?:-|\ (?=h))(?:huh|hmm?|uh)\b  # yes or no, though the halves are fillers
+      | \d\w{0,40}(?:[:.,]\d\w{0,40})?
+      | \w{1,60}(?:['\u2019]\w{1,20})?                 # bounded, since tokens are cached
       | [.,;:!?\u2026\u2013\u2014] | --+ | (?<=\ )-(?=\ )""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -43,22 +44,35 @@ class Speech:
         return self.text[self._spans[self.tokens[start]][0] : self._spans[self.tokens[end - 1]][1]]
 
 
-@dataclass(frozen=True)
 class Spelling:
     """How speech is written down, and where its clauses meet when nothing is punctuated."""
 
-    respelled: Mapping[str, tuple[str, ...]]  # a filler is respelled as nothing
-    lead_ins: frozenset[str]  # a clause may start after one
-    openers: frozenset[str]  # a clause may start with one: a word, or two with a space
+    def __init__(
+        self,
+        respelled: Mapping[str, tuple[str, ...]],
+        *,
+        lead_ins: Set[str],
+        openers: Set[str],
+        determiners: Set[str],
+    ) -> None:
+        self._respelled = respelled  # a filler is respelled as nothing
+        # A clause may start after a lead-in, or with an opener that follows no determiner.
+        self._lead_ins = {*lead_ins, PAUSE}
+        self._determiners = determiners
+        self._openers: dict[str, set[str]] = {}  # the first word, and the second or else ""
+        for opener in openers:
+            first, _, second = opener.partition(" ")
+            self._openers.setdefault(first, set()).add(second)
+        self.plain = lru_cache(maxsize=50_000)(self._plain)
 
-    def plain(self, token: str) -> tuple[str, ...]:
+    def _plain(self, token: str) -> tuple[str, ...]:
         """The words that one token stands for: no case, accents or contractions."""
         token = token.lower()
         if not token.isascii():
             decomposed = unicodedata.normalize("NFKD", token.replace("\u2019", "'"))
             token = "".join(char for char in decomposed if not unicodedata.combining(char))
         if token.isalpha():
-            return self.respelled.get(token, (token,))
+            return self._respelled.get(token, (token,))
         if token[:1].isdigit():
             return (NUMBER,)
         if token[:1] == "[":
@@ -68,27 +82,30 @@ class Spelling:
         if not token[:1].isalpha():
             return (PAUSE,)
         token = token.replace(".", "").replace(" ", "-")
-        if token in self.respelled:
-            return self.respelled[token]
+        if token in self._respelled:
+            return self._respelled[token]
         stem, _, suffix = token.partition("'")
         if suffix in _SUFFIXES:
-            return (*self.respelled.get(stem, (stem,)), _SUFFIXES[suffix])
-        return self.respelled.get(stem + suffix, (stem + suffix,))
+            return (*self._respelled.get(stem, (stem,)), _SUFFIXES[suffix])
+        return self._respelled.get(stem + suffix, (stem + suffix,))
 
     def read(self, text: str, contact: str | None = None) -> Speech:
         """`contact` is a placeholder to be read as the person called for."""
         said, question_marks = self._without_stumbles(text, contact)
         words, tokens, marks = [EDGE], [0], []
-        for (word, token), (following, _) in zip(said, [*said[1:], (PAUSE, 0)], strict=False):
-            opens = word == PAUSE or word in self.openers or f"{word} {following}" in self.openers
-            if opens and words[-1] != EDGE:
+        for (word, token), (following, _) in pairwise([*said, (PAUSE, 0)]):
+            seconds = self._openers.get(word)
+            opens = seconds and ("" in seconds or following in seconds)
+            if (word == PAUSE or (opens and words[-1] not in self._determiners)) and words[
+                -1
+            ] != EDGE:
                 words.append(EDGE)
                 tokens.append(token)
             if token in question_marks:
                 marks.append(len(words))
             words.append(word)
             tokens.append(token)
-            if word == PAUSE or word in self.lead_ins:
+            if word in self._lead_ins:
                 words.append(EDGE)
                 tokens.append(token)
         if words[-1] != EDGE:
@@ -103,12 +120,11 @@ class Spelling:
         question_marks = set()
         last = PAUSE
         written = _TOKEN.findall(text)
-        for index, token in enumerate(written):
-            words = self.plain(token)
-            if contact and token.startswith(contact):
+        for index, (token, words) in enumerate(zip(written, map(self.plain, written), strict=True)):
+            if contact and contact in token:
                 words = (CONTACT, *words[1:])
-            if not words:
-                continue
+            if not words and index + 1 < len(written):
+                words = self._respelled.get(f"{token} {written[index + 1]}".lower(), ())
             if token == "," and self._closes_aside(written, said, index):
                 said.pop()
                 last = said[-1][0]
@@ -126,7 +142,7 @@ class Spelling:
 
         "I, uh, sold it" is one clause, but "No, uh, Sam here" is two.
         """
-        if len(said) < 2 or said[-2][0] in self.lead_ins:
+        if len(said) < 2 or said[-2][0] in self._lead_ins:
             return False
         previous = said[-1][1]
         return written[previous] == "," and previous < comma - 1

@@ -1,0 +1,118 @@
+import pytest
+
+from tests.support.dialogue import PITCH, both_ways, hear, values
+
+
+@pytest.mark.parametrize(
+    "reply",
+    both_ways("""
+        Fine, but never ring here again.
+        Please don't call me anymore.
+        Take us off whatever list this is.
+        I want my number removed from your database.
+        Remove me.
+        Could you stop ringing this number?
+        I'd rather you didn't call again.
+        Do not contact us in future.
+        Add this number to your do-not-call list.
+        We're registered with the TPS.
+        I don't want any more of these calls.
+        I withdraw my consent.
+        Delete my details.
+        If you call again I'll report you.
+        Call me one more time and you'll hear from my lawyer.
+        Leave me alone.
+        These calls need to stop.
+        No more calls, thanks.
+        I'd appreciate not being called again.
+        Kindly do not disturb again.
+        Don't you dare call back.
+        Please make sure nobody from your company phones us again.
+        I never want to hear from you again.
+        You can cross us off.
+        Quit bugging me.
+        He asked to be taken off your list.
+        Don't call, don't text, don't email.
+        I've asked you three times to stop.
+        Not now, not ever, don't call back.
+        Consider this my formal request to be removed.
+        There's no need for you to ever call here again.
+        This number is off limits from now on.
+        Don't phone this house again.
+        I'm going to need you to not call me.
+        Strike my name from your records.
+        Scratch us off.
+        I do not wish to receive further calls.
+        Stop with the calls.
+        Can you take this number out of your system?
+        Don't call me tomorrow or any other day.
+        Don't call me at work or at home or anywhere.
+        We don't want to be contacted.
+        I'd like to never get this call again.
+        Forget you ever had this number.
+        Please don't ring back.
+        No vuelvan a llamar.
+        Bórrenme de su lista.
+        Dejen de llamarme.
+    """),
+)
+def test_an_opt_out_is_found_in_any_wording(reply):
+    assert "DO_NOT_CALL" in values(PITCH + reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    both_ways("""
+        Don't call before noon.
+        Don't call me on weekends.
+        Never call during the lunch rush.
+        Don't call this number, call my cell.
+        Don't call again until March.
+        Don't take me off the list.
+        I didn't say stop calling.
+        You never called me back.
+        Customers never call anymore.
+        My old supplier stopped calling.
+        Don't call me sir.
+        Take me off speaker.
+        Can customers unsubscribe from the texts?
+        Why don't you call me tomorrow?
+        If I don't call you by Friday, call me.
+        Stop calling me at work, use my mobile.
+        The phone won't stop ringing.
+        No need to call back, just book me in for Tuesday.
+        Don't call, I'll be in a meeting, try after four.
+        Remove the second terminal from the quote.
+        I don't call that a good deal.
+        Don't forget my number.
+        How do I stop getting spam calls on the shop line with your product?
+        Put me on your list for the spring.
+        I don't mind you calling again.
+        Don't hesitate to call again.
+        Please don't call so early next time.
+        No me llame antes de las diez.
+    """),
+)
+def test_a_near_miss_is_no_opt_out(reply):
+    assert "DO_NOT_CALL" not in values(PITCH + reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Why do you people keep calling?",
+        "I'm sick of these calls.",
+        "This is harassment.",
+        "Take me off your list. Actually no, keep me on there.",
+    ],
+)
+def test_what_only_smells_of_an_opt_out_is_a_hint(reply):
+    heard = hear(PITCH + reply)
+    assert "DO_NOT_CALL" not in values(PITCH + reply)
+    assert [hint.kind for hint in heard.hints] == ["opt_out"]
+
+
+@pytest.mark.parametrize(("answer", "opted_out"), [("Yes, please.", True), ("No.", False)])
+def test_the_agents_offer_counts_only_when_it_is_taken(answer, opted_out):
+    dialogue = f"A: Shall I take you off our list? U: {answer}"
+    assert ("DO_NOT_CALL" in values(dialogue)) is opted_out
