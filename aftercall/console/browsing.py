@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Literal, NamedTuple
 
-from pydantic import Field
-
 from aftercall.console.figures import all_calls
 from schemas.base import Contract
 from schemas.call import Mode
@@ -63,7 +61,7 @@ class Selection(Contract):
     headline: Headline | None = None
     # As in the gauge: among calls that reached a person.
     party: Party | Literal["UNRECORDED"] | None = None
-    campaign: str | None = Field(default=None, max_length=200)
+    campaign: str | None = None
     source: Literal["provider", "phrase_list", "llm", "default", "reviewer"] | None = None
     only: Only | None = None
 

@@ -11,7 +11,7 @@ KEYS: dict[Value, str] = {
     "NO_ANSWER": "a",
     "BUSY": "b",
     "INVALID_NUMBER": "z",
-    "BLOCKED": "l",
+    "BLOCKED": "y",
     "DECISION_MAKER": "d",
     "GATEKEEPER": "g",
     "WRONG_PERSON": "w",

@@ -15,7 +15,7 @@ from schemas.extraction import Hint
 Kind = Literal["outranked", "hint", "evidence"]
 _KINDS: tuple[Kind, ...] = ("outranked", "hint", "evidence")
 
-_PLACEHOLDER = re.compile(r"\[[A-Z][A-Z_]*\]")
+_PLACEHOLDER = re.compile(r"\[[A-Z][A-Z0-9_]*\]")
 
 
 @dataclass(frozen=True, slots=True)
