@@ -30,7 +30,7 @@ _MAYBE_STREETS = words(
 )
 STREET_TYPES = _STREETS | _MAYBE_STREETS
 _FOREIGN_TYPES = words("calle avenida camino carretera rue")
-_LEADING_TYPES = _FOREIGN_TYPES | words("highway route pier")
+_LEADING_TYPES = _FOREIGN_TYPES | words("highway route pier rr")
 _DIRECTIONS = words(
     "north south east west northeast northwest southeast southwest n s e w ne nw se sw"
 )
@@ -45,7 +45,8 @@ _STATE_CODES = words(
     "AL AK AZ AR CA CO CT DC DE FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ"
     " NM NY NC ND OH OR PA RI SC SD TN TX UT VT VA WA WV WI WY AB BC MB NB NS ON QC SK"
 )
-_NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - words("a i o y well great")
+_NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - words("a i o y the well great")
+_HOUSES = words("cottage house farm lodge barn manor hall boathouse rectory mill court tower")
 _DOOR = re.compile(r"[A-D]|[A-Za-z][0-9]{2,4}")
 _LONGEST_NAME = 6
 
@@ -89,6 +90,8 @@ class Addresses:
             if not run.typed or len(run.groups) < 4:
                 return
             start = run.end - 1
+        if line.words[first] == "a" and run.digits != "1" and line.words[run.start - 1] == "at":
+            first += 1  # "at twenty nine a"
         street = _street_word(line, first)
         if street in ("way", "lane") and len(run.digits) == 1:
             return
@@ -107,15 +110,19 @@ class Addresses:
         if word == "box":
             lead = {"po": 1, "o": 2, "office": 2}.get(line.words[i - 1], 0)
             start = i - lead if i >= lead and line.is_free(i - lead) else i
-            asked |= lead > 0
+            asked |= lead > 0 or line.words[i - 1] == "[address]"
         elif word in _FOREIGN_TYPES:
             name_end = i + 1
             while name_end < i + _LONGEST_NAME and _may_name_street(line, name_end):
                 name_end += 1
             end = _past_label(line, name_end) or (name_end if asked and name_end > i + 1 else 0)
             asked = True
-        if end and (asked or word in _FLATS - {"flat"}) and not has_unit(line, end):
-            mark = self._latest if word in _PARTS and self._latest else Mark("ADDRESS")
+        if end and (asked or word == "rr" or word in _FLATS - {"flat"}) and not has_unit(line, end):
+            mark = (
+                self._latest
+                if (word in _PARTS or line.words[i - 1] == "[address]") and self._latest
+                else Mark("ADDRESS")
+            )
             self._mark(line, topics, start, end, mark)
 
     def _mark_unnumbered(self, line: Line, topics: Topics, i: int) -> None:
@@ -140,7 +147,7 @@ class Addresses:
             self._mark(line, topics, start, i + 1, mark)
 
     def _mark(self, line: Line, topics: Topics, start: int, end: int, mark: Mark) -> None:
-        line.mark(start, _past_town(line, _past_flat(line, end)), mark)
+        line.mark(_house_name_start(line, start), _past_town(line, _past_flat(line, end)), mark)
         topics.renew("ADDRESS", start)
         self._latest = mark
 
@@ -148,6 +155,18 @@ class Addresses:
         mark = self._houses.setdefault((house, street), Mark("ADDRESS"))
         self._streets[street] = mark
         return mark
+
+
+def _house_name_start(line: Line, start: int) -> int:
+    """Takes in the "Rose Cottage" of "Rose Cottage, 3 Mill Row"."""
+    if line.words[start - 1] not in _HOUSES or not line.is_capitalised(start - 1):
+        return start
+    first = start - 1
+    while first > start - 4 and line.joined(first) and line.is_title_case(first - 1):
+        if not line.is_free(first - 1):
+            break
+        first -= 1
+    return first
 
 
 def _street_word(line: Line, i: int) -> str:
@@ -223,7 +242,7 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
         likely = (
             directed
             or not _FOREIGN_TYPES.isdisjoint(line.words[first : first + 2])
-            or (placed and named and len(run.digits) >= 3 and not timed)
+            or (placed and named and (len(run.digits) >= 3 or word == "the") and not timed)
         )
     if not likely or line.words[run.start - 1] in ("zip", "code"):
         return None

@@ -49,16 +49,17 @@ class BirthDates:
     def __init__(self, numbers: Numbers) -> None:
         self._numbers = numbers
         self._days: dict[tuple[int, int], Mark] = {}
+        self._known_days: dict[tuple[int, int], Mark] = {}
         self._latest: Mark | None = None
 
     @property
     def known(self) -> bool:
-        return bool(self._days)
+        return bool(self._known_days)
 
     def know(self, value: str) -> None:
         line = Line(value.replace("T", " at ") if value[:4].isdigit() else value)
         if date := _read_date(line, 0):
-            self._mark_for(date)
+            self._known_days |= dict.fromkeys(date.days, self._mark_for(date))
         if value.isascii() and value.isdigit():
             self._numbers.know("DOB", value)
 
@@ -94,9 +95,9 @@ class BirthDates:
             if (dated or alone) and not (zip_code or last_four) and (size or date.month):
                 return self._mark_for(date)
         if (
-            "CARD" in about
+            topics.is_asked("CARD", date.start)
             and date.month
-            and size in (2, 4)
+            and size in (2, 4, 7, 8)
             and not ordinal(line.words[date.end - 1])
         ):
             return self._numbers.card()
@@ -104,7 +105,9 @@ class BirthDates:
         if written and date.birth_year and "SALES" not in about:
             return self._mark_for(date)
         if (written or len(date.numbers) >= 3) and "SALES" not in about:
-            return next((self._days[day] for day in date.days if day in self._days), None)
+            # A birthday heard in the call may also be the day of an appointment.
+            days = self._days if "DOB" in about and topics.age < 2 else self._known_days
+            return next((days[day] for day in date.days if day in days), None)
         return None
 
     def _mark_for(self, date: _Date) -> Mark:

@@ -95,6 +95,8 @@ def read_runs(line: Line) -> list[Run]:
         return runs
     end = 0
     for i in [i for i, word in enumerate(line.words) if word in _OPENERS or word.isdigit()]:
+        if line.words[i - 1] == "last" and line.words[i] in ("four", "4"):
+            continue
         if i >= end and (run := read_run(line, i)):
             runs.append(run)
             end = run.end

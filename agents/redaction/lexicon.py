@@ -4,6 +4,7 @@ import re
 from enum import IntEnum, auto
 from functools import lru_cache
 from importlib.resources import files
+from string import ascii_lowercase
 
 # No name or everyday word is longer. The limit keeps the caches small on any input.
 LONGEST_WORD = 32
@@ -107,6 +108,14 @@ def _sort_of(word: str) -> Sort:
     return Sort.WORDY if derived or word.endswith(_WORDY_ENDINGS) else Sort.UNKNOWN
 
 
+def is_slip(word: str) -> bool:
+    """Whether one letter more or fewer makes an everyday word: "sould", "sleepe"."""
+    cuts = [(word[:n], word[n:]) for n in range(len(word) + 1)]
+    return any(head + tail[1:] in EVERYDAY for head, tail in cuts) or any(
+        head + letter + tail in EVERYDAY for head, tail in cuts for letter in ascii_lowercase
+    )
+
+
 def _squeezed(word: str) -> str:
     """A drawn-out word ("sooo", "yeahhh") with its last sound said once."""
     return word.rstrip(word[-1]) + word[-1]
@@ -116,7 +125,7 @@ def _stems(word: str) -> list[str]:
     stems = [word[len(p) :] for p in _PREFIXES if word.startswith(p) and len(word) > len(p) + 3]
     for ending in _ENDINGS:
         stem = word.removesuffix(ending)
-        if stem == word or len(stem) < 2:
+        if stem == word or len(stem) < (3 if ending == "s" else 2):
             continue
         if ending in ("s", "ed", "ing") or len(stem) > (3 if ending in _NAME_ENDINGS else 2):
             stems += [stem, stem + "e"]

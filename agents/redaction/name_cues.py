@@ -14,10 +14,11 @@ ROLES = words(
     landlord neighbor girlfriend boyfriend fiance fiancee spouse rep representative specialist
     agent caller callee user customer contact director president founder controller chef nurse
     officer pastor professor coach technician lady gatekeeper prospect employee law advisor
+    carer caregiver lodger tenant guy executive engineer driver
     broker buyer treasurer roommate cfo ceo gm esposa esposo hijo hija hermano hermana socio jefe"""
 )
 _ROLE = "|".join(ROLES)
-_GREETING = "hi|hello|hey|thanks|bye|goodbye|morning|afternoon|evening|hola|gracias"
+_GREETING = "hi|hello|hey|thanks|bye|goodbye|sorry|morning|afternoon|evening|hola|gracias"
 _DOES = (
     "said|says|told|asked|handles|handled|runs|owns|manages|works|worked|left|quit|retired|passed"
     "|died|moved|sold|called|mentioned|wants|thinks|knows|decides|deals|takes|does|doesn't|did"
@@ -54,12 +55,14 @@ FIRM_LEAD_WORDS = words("is 's mr mrs ms mister dr llamo es")
 
 acts_as_person = After(
     f"""speaking|here|{_DOES}; used to; no longer; will|'ll|can|would call|be|get|know|help|have;
-    ring|call you; will|'ll|can sign|meet|come|let|send|answer|handle|take|pay; he|she; , he|she;
+    ring|call you; will|'ll|can visit|drop|bring|ring|phone|email;
+    will|'ll|can sign|meet|come|let|send|answer|handle|take|pay; he|she; , he|she;
     is|'s|was|isn't not|out|in|here|away|off|busy|gone|on|at|with|my|our|the|his|her|who;
     's {_ROLE}|cell|number|phone|email|office|desk; in accounting|billing|sales|purchasing"""
 )
 can_follow_name = After(
     f""".|,|and|from|with|at|over|of|here|there|speaking|calling|please|i|is|'s|was|in|he|she|they;
+    will|can|has|now|yeah|yes|thanks|okay|too|if|when|tomorrow;
     we|but|so|about|available|around|again|today|how|what|who|this|my|on|for|or|that|{_DOES}"""
 )
 introduces_self = After("here|speaking|calling|from|with")
@@ -102,7 +105,7 @@ def is_place_or_firm(line: Line, i: int) -> bool:
     before = line.words[i - 1] if line.joined(i) else ""
     if before in _PLACE_LEADS or (word in ("san", "santa") and line.joined(i + 1)):
         return True
-    if word in PLACES or f"{word} {following}" in PLACES:
+    if word in PLACES or f"{word} {following}" in PLACES or f"{before} {word}" in PLACES:
         placed = before in _LOCATIVES or line.words[i - 1] in PLACES
         return word not in NAMES or (placed and not is_surely_name(line, i + 1))
     if following in _LANDMARKS and line.joined(i + 1):

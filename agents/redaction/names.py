@@ -1,5 +1,6 @@
 """Finds names by what a word is and where it stands, in text with or without capitals."""
 
+from agents.redaction.digits import is_number
 from agents.redaction.lexicon import (
     EVERYDAY,
     GIVEN,
@@ -11,6 +12,7 @@ from agents.redaction.lexicon import (
     TITLES,
     TRADES,
     Sort,
+    is_slip,
     sort_of,
     words,
 )
@@ -33,12 +35,14 @@ from agents.redaction.topics import Topics
 
 _NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES
 _PLAIN = (EVERYDAY - NAMES) | {""}
+_GREETINGS = words("hi hello hey")
 _INTRODUCERS = words("name surname mr mrs ms mister dr llamo nombre apellido")
 _DETERMINERS = words(
     "the a an my your our their his her its this that these those every each some another per"
     " el la un una mi su"
 )
-_BEFORE_PEOPLE = words("with for to be by or and under maybe try called guy")
+_SPANISH_GRAMMAR = words("de el la que por favor es esta mi su un una los las para ya usted")
+_OF_A_FAMILY = words("family residence household wedding party account file order")
 _PRONOUNS = words("i you we they he she it that this there")
 _SUBJECTS = words("i you we they he she it who 'll 'd will can could would should don't just gonna")
 _ADJECTIVES = words("rich sandy rusty rocky misty summer autumn dawn christian sunny cliff frank")
@@ -66,7 +70,8 @@ def _candidates(line: Line, topics: Topics, people: People) -> list[int]:
     said, raw = line.words, line.raw
     odd = {word for word in line.vocabulary - _PLAIN if sort_of(word) is not Sort.WORD}
     odd |= line.vocabulary & people.heard
-    if "NAME" in topics.asked or not _INTRODUCERS.isdisjoint(line.vocabulary):
+    greets = "from" in line.vocabulary and not _GREETINGS.isdisjoint(line.vocabulary)
+    if greets or "NAME" in topics.asked or not _INTRODUCERS.isdisjoint(line.vocabulary):
         return [i for i in range(line.size) if said[i] in odd or said[i] not in _NEVER]
     if odd:
         return [
@@ -110,7 +115,9 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
         return _is_word_used_as_name(line, i, answer)
     if sort in (Sort.WORD, Sort.EITHER):
         return _is_either_used_as_name(line, i, known, answer)
-    if known:
+    if known or (
+        line.words[i + 1] in _OF_A_FAMILY and sort is not Sort.WORDY and line.words[i - 1] == "the"
+    ):
         return True
     if is_place_or_firm(line, i):
         return cue_at(line, i) is Cue.FIRM
@@ -119,7 +126,8 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
 
 def _is_whole_answer(line: Line, i: int) -> bool:
     opens = not line.joined(i) or line.words[i - 1] in ("'s", "is", "sure", "yeah", "uh", "um")
-    return opens and (line.size - i <= 3 or can_follow_name(line, i + 1))
+    closes = line.size - i <= 3 or line.words[i + 1] == "last" or can_follow_name(line, i + 1)
+    return opens and closes
 
 
 def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> bool:
@@ -134,28 +142,37 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
         return cue is Cue.FIRM and not word.endswith("ed")
     if cue is Cue.FIRM or len(word) < 3:
         return cue is Cue.FIRM
-    paired = is_surely_name(line, i + 1)
+    particle = following in PARTICLES and is_surely_name(line, i + 2)
+    paired = particle or is_surely_name(line, i + 1)
     if paired:
         # An unknown word before the contact's own first name is a greeting: "namaste Anil".
         if people.is_contact_word(following) and people.is_given_name(following):
             return False
         if cue or following in SURNAMES or line.is_capitalised(i + 1) or following in people.heard:
             return True
-    end = i + 1 + paired
+    end = i + 1 + paired + particle
     if cue is Cue.STRONG:
         # Where a recogniser writes capitals, it writes them on names.
         return line.all_lower or line.all_upper or can_follow_name(line, end)
-    placed = line.words[i - 1] in _BEFORE_PEOPLE and can_follow_name(line, end)
-    if placed and line.all_lower and len(word) >= 5 and word[-1] != "s":
-        return not is_introduced_as_thing(line, i)
-    if (
-        line.is_title_case(i)
-        and line.pause(end) == "."
-        and (i or end < line.size or not line.callee)
-    ):
-        return True  # a sentence to itself: "My son will pay. Oleksiy."
-    thing = line.words[i - 1] in _DETERMINERS or is_introduced_as_thing(line, i)
-    return acts_as_person(line, end) and not (thing and line.joined(i))
+    if line.joined(i) and _stands_as_common_word(line, i):
+        return False
+    if acts_as_person(line, end) or (line.is_title_case(i) and line.is_capitalised(i + 1)):
+        return True
+    # With no cue at all, a word that nobody knows is still likelier a name than not.
+    uncased = line.is_title_case(i) or (line.all_lower and len(word) >= 4 and word[-1] != "s")
+    return uncased and can_follow_name(line, end) and not (_is_spanish(line, i) or is_slip(word))
+
+
+def _stands_as_common_word(line: Line, i: int) -> bool:
+    before = line.words[i - 1]
+    governed = before in _DETERMINERS or before in _SUBJECTS or is_number(before)
+    governed |= before in ("all", "of", "very")
+    return governed or is_introduced_as_thing(line, i)
+
+
+def _is_spanish(line: Line, i: int) -> bool:
+    """Far fewer Spanish words are known, so an unknown one says little."""
+    return not _SPANISH_GRAMMAR.isdisjoint(line.words[max(0, i - 4) : i + 4])
 
 
 def _is_either_used_as_name(line: Line, i: int, known: bool, answer: bool) -> bool:
@@ -185,6 +202,8 @@ def _is_either_used_as_name(line: Line, i: int, known: bool, answer: bool) -> bo
     if given and surnamed:
         return line.words[i + 2] != "be" and not is_place_or_firm(line, i + 1)
     full = word in GIVEN and following in SURNAMES and line.joined(i + 1)
+    if answer and following in ("last", "middle"):
+        return True
     if answer or (full and cue and can_follow_name(line, i + 2)):
         return full or can_follow_name(line, i + 1)
     if not given:
@@ -225,10 +244,12 @@ def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     if not can_follow_name(line, i + 1):
         return known and cue is Cue.STRONG and before not in ("'s", "'m", "thanks", "you")
     if cue is Cue.STRONG:
-        return known or word not in _ADJECTIVES or before not in ("'s", "'m", "am")
+        described = word in _ADJECTIVES and before in ("'s", "'m", "am")
+        return known or not described or introduces_self(line, i + 1)
     alone = not line.joined(i) and not line.joined(i + 1)
     closes = not line.joined(i + 1) or line.words[i + 1] in ("'s", "here", "please")
-    modified = line.joined(i) and before not in GRAMMAR and not cue  # "in good faith"
+    # "in good faith", "getting rich"
+    modified = line.joined(i) and (before not in GRAMMAR or word in _ADJECTIVES) and not cue
     return known and (alone or (closes and not modified) or (cue is Cue.WEAK and before != "to"))
 
 
@@ -242,6 +263,8 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
     if initial and line.is_title_case(i) and is_surely_name(line, i + 1) and line.joined(i + 2):
         return True
     if not line.is_capitalised(i):
+        if _is_self_introduction(line, i):
+            return True
         verb = word.endswith(("ed", "ly")) or (word.endswith("ing") and line.words[i - 3] != "last")
         if verb or line.words[i - 1] not in FIRM_LEAD_WORDS:
             return False
@@ -250,11 +273,24 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
             and cue_at(line, i) is Cue.FIRM
         )
     cue = cue_at(line, i)
+    if line.words[i - 1] in TITLES and line.joined(i):
+        return True
+    if cue is Cue.STRONG and word not in EVERYDAY and not word.endswith("ing"):
+        return can_follow_name(line, i + 1)  # only an ending made a word of it: "Stubbs"
+    if cue is Cue.STRONG and (line.words[i - 1] in ROLES or line.words[i + 1] == "from"):
+        return can_follow_name(line, i + 1)
     if cue is Cue.FIRM or line.is_capitalised(i + 1):
         return cue is Cue.FIRM or (cue is Cue.STRONG and sort_of(line.words[i + 1]) is Sort.NAME)
     if cue is Cue.STRONG and not word.endswith(("ing", "ish", "an", "ese", "ch", "s")):
         return line.words[i - 1] != "'s" and line.joined(i) and can_follow_name(line, i + 1)
     return answer
+
+
+def _is_self_introduction(line: Line, i: int) -> bool:
+    """For "hi this is ember from the clinic", where nothing but the frame shows a name."""
+    greeted = not _GREETINGS.isdisjoint(line.words[max(0, i - 4) : i - 1])
+    framed = line.words[i + 1] == "from" and line.words[i - 1] in ("is", "'s", "'m")
+    return greeted and framed and not line.words[i].endswith(("ed", "ing"))
 
 
 def _closes_clause(line: Line, i: int) -> bool:

@@ -274,6 +274,9 @@ def _asked_kind(line: Line, topics: Topics, run: Run, about: tuple[Topic, ...]) 
         return "ADDRESS"
     for kind in kinds:
         amount = run.digits.endswith("000") if run.typed else len(run.groups) <= 2
+        amount |= not run.typed and run.shape == (1, 2, 2)  # "two eighteen forty", in dollars
+        if amount and not topics.is_asked(kind, run.start):
+            continue
         if size in _LENGTHS[kind] and (
             not amount or _stands_alone(line, run, topics.cue_end(run.start))
         ):
@@ -289,7 +292,9 @@ def _asked_kind(line: Line, topics: Topics, run: Run, about: tuple[Topic, ...]) 
     open_question = topics.is_asked(kinds[0], run.start) or run.end - run.start >= line.size - 1
     corrected = not _CORRECTIONS.isdisjoint(line.vocabulary)
     plain = (open_question or corrected) and _stands_alone(line, run, topics.cue_end(run.start))
-    if run.singles >= 3 or plain:
+    expiry = kinds[0] == "CARD" and run.shape == (2, 2) and line.gaps[run.start + 1] == "/"
+    priced = size == 3 and run.digits[1] == "0" and not open_question  # "two oh six"
+    if (run.singles >= 3 and not priced) or plain or (expiry and int(run.groups[1]) > 24):
         return kinds[0]
     return None
 
@@ -325,7 +330,7 @@ def _is_zip(line: Line, run: Run, about: tuple[Topic, ...]) -> bool:
         return len(run.groups) > 1 or run.typed
     if "SALES" in about or before in _HEDGES or run.digits.endswith("0"):
         return False
-    return run.shape == (5,) if run.typed else run.singles > 0 and len(run.groups) >= 3
+    return run.shape == (5,) if run.typed else run.singles >= 2
 
 
 def _is_typed_identifier(line: Line, run: Run) -> bool:
@@ -341,7 +346,7 @@ def _is_typed_identifier(line: Line, run: Run) -> bool:
     if len(digits) < 10 and "/" in gaps:
         return False
     listed = "," in gaps and max(shape) <= 2
-    return shape == (3, 4) or (len(digits) >= 9 and not listed)
+    return shape in ((3, 4), (4, 4)) or (len(digits) >= 9 and not listed)
 
 
 def _starts_dictation(line: Line, run: Run, about: tuple[Topic, ...], upcoming: list[Line]) -> bool:

@@ -79,6 +79,13 @@ class People:
             return True
         if not self._contact or sort_of(word) is Sort.WORD:
             return False
+        first = self._contact[0]
+        # "Des" for Desmond, "Sade" for Folasade; but Dana is not short for Danae.
+        clipped = (len(word) >= 3 and first.startswith(word)) or (
+            len(word) >= 4 and first.endswith(word)
+        )
+        if clipped and len(first) >= len(word) + 3:
+            return True
         return any(sounds_like(word, name) for name in self._spellings)
 
     def is_given_name(self, word: str) -> bool:

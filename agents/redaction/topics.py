@@ -16,7 +16,7 @@ _CUES_BY_TOPIC: dict[Topic, str] = {
     "PHONE": """phone cell cellphone mobile telephone landline fax extension ext area_code number
         direct_line reach_me reach_him reach_her reach_you call_me call_him call_her text_me dial
         telefono celular numero""",
-    "CARD": """card_number card_is card_'s card_ending card_ends your_card my_card the_card
+    "CARD": """a_card card_number card_is card_'s card_ending card_ends your_card my_card the_card
         that_card debit visa mastercard amex cvv cvc security_code the_back long_number
         tarjeta""",
     "SSN": "social ssn itin national_insurance",
@@ -25,16 +25,17 @@ _CUES_BY_TOPIC: dict[Topic, str] = {
         institution aba cuenta""",
     "DOB": "birth birthday birthdate born dob o_b nacimiento naci",
     "ADDRESS": """address located live_at lives_at live_on mailing what_street which_street
-        street_name house_number ship_it mail_it we_mail mail_you mail_the direccion domicilio""",
+        street_name house_number where_should still_at ship_it mail_it we_mail mail_you mail_the
+        direccion domicilio""",
     "ZIP": "zip zipcode postcode postal post_code",
     "EMAIL": "email e_mail correo",
     "NAME": """name surname spell spelled spelt spelling speaking_with speaking_to ask_for
         attention nombre apellido""",
     "ID": """ein tax_id member_id license licence passport pin passcode policy_number
-        member_number merchant_id last_four last_4 ending_in ends_in digits""",
-    "SALES": """price prices charged settle payment payments cost costs rate rates revenue sales
-        volume fee fees pay paying paid charge amount total balance budget quote deposits gross
-        profit premium rent loan owe score monthly annual percent dollars how_much how_many
+        member_number merchant_id last_four last_4 ending ending_in ends_in digits""",
+    "SALES": """bill price prices charged settle payment payments cost costs rate rates revenue
+        sales volume fee fees pay paying paid charge amount total balance budget quote deposits
+        gross profit premium rent loan owe score monthly annual percent dollars how_much how_many
         how_long what_time what_day when tomorrow appointment o'clock rating since opened started
         founded established""",
 }
@@ -43,14 +44,16 @@ _CUES.update(dict.fromkeys(WEEKDAYS, "SALES"))
 # Said of a contract or a policy, these introduce a date that selling needs.
 _EXPIRY = words("expiry expiration expires expire expiring exp good_through valid_through")
 # A cue of two words is found by its rarer word, so that "the" costs nothing.
-_COMMON = words("the my your that what how we")
+_COMMON = words("a the my your that what how we")
 _OPENERS = frozenset(next(w for w in cue.split() if w not in _COMMON) for cue in (*_CUES, *_EXPIRY))
 _NO_CUE = words(
     "number_of social_media phone_bill phone_system card_fees card_rates card_processing"
     " card_reader card_volume card_sales card_machine card_terminal card_payments"
 )
 # These add to the cue before them ("routing number", "email address") and do not replace it.
-_DEPENDENT = words("number numero address digits last_four last_4 ending_in ends_in spell spelled")
+_DEPENDENT = words(
+    "number numero address digits last_four last_4 ending ending_in ends_in spell spelled"
+)
 _SALES_QUESTIONS = words("how_much how_many how_long what_time what_day")
 
 _REACH_WORDS = 30
