@@ -58,8 +58,8 @@ def print_gate(report: GateReport, bar: Bar, gists: Mapping[str, str]) -> None:
     _print_findings(report, "rule", gists)
     if report.verdict == "inconclusive":
         shortfall = short_of_bar(report, bar)
-        met = f"It meets the bar of {bar} sharper: a person may promote it, with --by NAME."
-        _print(f"It cannot be promoted by the bar: {shortfall}." if shortfall else met)
+        met = f"It meets the bar of {bar} sharper, by which a person may promote a rule."
+        _print(f"It does not meet the bar: {shortfall}." if shortfall else met)
 
 
 def print_reactions(report: GateReport, gists: Mapping[str, str]) -> None:
