@@ -214,3 +214,34 @@ def test_one_weak_sign_of_a_wrong_number_is_only_a_hint(reply):
 )
 def test_the_business_may_outlast_the_contact(dialogue, remains):
     assert hear(dialogue).business_remains is remains
+
+
+@pytest.mark.parametrize(
+    "dialogue",
+    [
+        ASK + "I don't know him, I'm new. U: Oh, he's the owner, he's out.",
+        ASK + "Wrong number for her, this is the warehouse. She's at the main office.",
+        ASK + "His dad, he passed away Sunday. He's back next week.",
+        ASK + "She left us a note, she's back at three.",
+        ASK + "He retired but he came back.",
+        "A: Is [CONTACT] still at lunch? U: No.",
+        "A: Is this [CONTACT]? U: Yes, it's a new number, sorry.",
+        PITCH + "Okay. A: Your revenue is 90k? U: That's the wrong number.",
+        PITCH + "Okay. A: [NAME_1] referred me. U: Never heard of her.",
+        PITCH + "Okay. A: Do you use Acme? U: They went out of business.",
+        PITCH + "Okay. A: Do you still have the van? U: I sold it last year.",
+        PITCH + "Okay. A: Was the demo useful? U: It was.",
+    ],
+)
+def test_a_live_lead_is_not_thrown_away(dialogue):
+    assert value(dialogue, "d2Party") not in ("WRONG_PERSON", "REASSIGNED")
+
+
+def test_it_means_the_business_when_the_agent_has_just_named_it():
+    assert value(PITCH + "Okay. A: It's for [BUSINESS]. U: I sold it.", "d2Party") == "REASSIGNED"
+
+
+def test_talk_of_the_past_puts_an_absence_in_doubt():
+    heard = hear(ASK + "He's in the Algarve these days.")
+    assert not heard.findings
+    assert [hint.kind for hint in heard.hints] == ["wrong_number"]

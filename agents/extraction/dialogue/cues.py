@@ -48,6 +48,8 @@ Cue = Literal[
     "closed",
     "passed_on",
     "maybe_gone",
+    "vague",
+    "looks_back",
     "still_there",
     # opt_outs.toml
     "opt_out",
@@ -112,6 +114,7 @@ class Reply:
     speech: Speech
     said: list[Said]
     prompted: bool  # the agent had spoken by then
+    about_business: bool  # the agent had just named the business
 
     def first(self, *cues: Cue) -> Said | None:
         return next((said for said in self.said if said.cue in cues), None)

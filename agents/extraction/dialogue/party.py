@@ -7,6 +7,7 @@ from schemas.disposition import WRONG_NUMBERS, Finding, Party
 
 # After a hand-over, this many turns with no word of who is speaking leave it unknown.
 UNPLACED_TURNS = 2
+FIRST_PERSON = ("i", "we")
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,21 @@ class _Floor:
 
     def hear(self, reply: Reply) -> None:
         before = self.basis
+        vague: set[int] = set()
+        if self.party == "DECISION_MAKER" and not (
+            reply.about_business or reply.first("other_name")
+        ):
+            vague = {at for s in reply.said if s.cue == "vague" for at in range(s.start, s.end)}
         for said in reply.said:
             self._claim_to_decide(said, reply)
             self._speak_for_another(said, reply)
-            self._deny_the_number(said)
+            if self.party != "DECISION_MAKER" or vague.isdisjoint(range(said.start, said.end)):
+                self._deny_the_number(said)
             self.latest[said.cue] = said
         if before and before is self.basis and before.cue == "fetches":
             self._come_to_the_phone(reply)
+        if past := reply.first("looks_back"):
+            self._look_back(past, reply)
 
     def conclude(self) -> Answerer:
         if self.unplaced_turns >= UNPLACED_TURNS and self._rests_on("fetches"):
@@ -85,20 +94,30 @@ class _Floor:
 
     def _speak_for_another(self, said: Said, reply: Reply) -> None:
         match said.cue:
-            case "still_there" | "right_place" if self._is_wrong:
-                if said.cue == "still_there" and self.party == "REASSIGNED":
-                    self._clear()
-                    self.doubt = said
-                elif self._corrected(said):
-                    self._clear()
-            case "still_there" | "right_place" | "back_at":
+            case "still_there" | "back_at" if self.party != "DECISION_MAKER":
+                self._show_the_lead_alive(said)
+            case "right_place" if not self._is_wrong:
                 self.doubt = None
-                third_person = said.cue == "still_there" and said.words[0] not in ("i", "we")
-                if third_person and self.party is None:
-                    self._settle("GATEKEEPER", said, LIKELY)
+            case "right_place" if self._corrected(said):
+                self._clear()
             case "stand_in" | "staff" | "disowns" | "defers" | "away" | "screens" | "fetches":
                 if (reply.prompted or said.cue == "stand_in") and self._makes_gatekeeper(said):
                     self._settle("GATEKEEPER", said, LIKELY if said.cue == "fetches" else IMPLIED)
+
+    def _show_the_lead_alive(self, said: Said) -> None:
+        """Someone who is due back at three has not left for good, whatever it sounded like."""
+        own_news = said.words[0] in FIRST_PERSON
+        if self._rests_on("left", "gone") and (own_news or self._successor_named(said)):
+            return  # "She retired, but we're still open", "The new owner is in at three"
+        was_wrong, self.doubt = self._is_wrong, None
+        if own_news and was_wrong:
+            self._clear()
+        elif not own_news and (was_wrong or (self.party is None and said.cue == "still_there")):
+            self._settle("GATEKEEPER", said, LIKELY)
+
+    def _successor_named(self, said: Said) -> bool:
+        successor = self.latest.get("business_answers")
+        return self.contact_named and successor is not None and successor.turn == said.turn
 
     def _makes_gatekeeper(self, said: Said) -> bool:
         if self._is_wrong:
@@ -127,7 +146,9 @@ class _Floor:
                 self._settle("WRONG_PERSON", said, PLAIN)
             case "wrong_place" if not self._is_wrong:
                 self._weigh_sign_of_wrong_place(said)
-            case "passed_on" if self._rests_on("is_contact", "thats_me", "owns", "decides"):
+            case "passed_on" if self.party == "DECISION_MAKER" and not self._is_a_second_thought(
+                said
+            ):
                 pass  # The contact's own new phone.
             case "passed_on" | "closed":
                 self._settle("REASSIGNED", said, IMPLIED)
@@ -151,6 +172,15 @@ class _Floor:
         elif twice and self.party == "DECISION_MAKER":
             self._clear()
             self.doubt = said
+
+    def _look_back(self, past: Said, reply: Reply) -> None:
+        if reply.first("still_there", "back_at", "call_back", "owns", "decides", "interested"):
+            return
+        of_absence = self._rests_on("away") and self._same_turn(past)
+        of_business = self.party == "DECISION_MAKER" and reply.about_business
+        if of_absence or of_business:
+            self._clear()
+            self.doubt = past
 
     def _come_to_the_phone(self, reply: Reply) -> None:
         """After "I'll get her", a fresh hello is hers."""
@@ -182,8 +212,16 @@ class _Floor:
     def _same_turn(self, said: Said) -> bool:
         return self.basis is not None and self.basis.turn == said.turn
 
+    def _is_a_second_thought(self, said: Said) -> bool:
+        """Whether it comes in a later turn than a yes or a name that proved little."""
+        return self._corrected(said) or (self._is_loose and not self._same_turn(said))
+
     def _is_about_the_sought(self, said: Said) -> bool:
-        if said.names_contact or said.words[0] == "i" or self._rests_on("bare_name", "greeting"):
+        if (
+            said.names_contact
+            or said.words[0] in FIRST_PERSON
+            or self._rests_on("bare_name", "greeting")
+        ):
             return True
         return self._rests_on("confirms") and self._same_turn(said)
 

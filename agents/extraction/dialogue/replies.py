@@ -52,7 +52,7 @@ def read_replies(turns: Sequence[Turn], dictionary: Dictionary, contact: str | N
                     if meaning := dictionary.answers.get((question, answer.cue)):
                         said.insert(0, replace(answer, cue=meaning))
                         break
-            replies.append(Reply(index, speech, said, prompted))
+            replies.append(Reply(index, speech, said, prompted, "[BUSINESS]" in (prompt or "")))
             prompt = None
     return replies
 
