@@ -42,7 +42,9 @@ class GenericCall(Contract):
     sent_at: AwareDatetime | None = Field(
         default=None, description="Of two versions of one call, the later wins."
     )
-    end_reason: str | None = Field(default=None, description="Your own code; never free text.")
+    end_reason: str | None = Field(
+        default=None, description="Your own code, such as `sip_486`. Free text is dropped."
+    )
     successful: bool | None = None
     in_voicemail: bool | None = None
     summary: str | None = None
