@@ -150,7 +150,7 @@ async def test_what_the_model_writes_is_redacted_bounded_and_on_one_line(floor):
 
 async def test_the_note_sees_the_campaigns_last_twenty_reactions_and_nothing_later(floor):
     for n in range(22):
-        await floor.reviewed(reaction="gets_me", note=f"theory {'x' * (n + 1)}.")
+        await floor.reviewed(reaction="gets_me", note=f"theory {n}")
     await floor.reviewed(note="no reaction")
     await floor.reviewed(campaign="autumn", reaction="gets_me", note="other campaign")
     await floor.reviewed(note="this one")
@@ -159,7 +159,8 @@ async def test_the_note_sees_the_campaigns_last_twenty_reactions_and_nothing_lat
 
     [prompt] = [user_of(r) for r in floor.note_requests if '\nNOTE "this one"' in user_of(r)]
     earlier = [line for line in prompt.splitlines() if line.startswith("EARLIER")]
-    assert [line.count("x") for line in earlier] == list(range(22, 2, -1))
+    notes = [line.partition(" NOTE ")[2] for line in earlier]
+    assert notes == [f'"theory {n}"' for n in range(21, 1, -1)]
 
 
 async def test_a_note_stays_inside_its_quotes(floor):
