@@ -7,8 +7,8 @@ import json
 import sys
 import time
 
-import tldextract
-from presidio_analyzer import AnalyzerEngine
+import tldextract  # type: ignore[import-not-found]
+from presidio_analyzer import AnalyzerEngine  # type: ignore[import-not-found]
 
 
 def main() -> None:

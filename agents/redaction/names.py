@@ -35,6 +35,7 @@ from agents.redaction.topics import Topics
 
 _NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES
 _PLAIN = (EVERYDAY - NAMES) | {""}
+_DEPARTMENTS = words("reception accounts billing dispatch maintenance support management")
 _GREETINGS = words("hi hello hey")
 _INTRODUCERS = words("name surname mr mrs ms mister dr llamo nombre apellido")
 _DETERMINERS = words(
@@ -256,7 +257,7 @@ def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
 def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
     """For an everyday word on no list of names: "Mr. Cutting", "this is River"."""
     word = line.words[i]
-    if word in MONTHS or word in TRADES or not word.isalpha():
+    if word in MONTHS or word in TRADES or word in _DEPARTMENTS or not word.isalpha():
         return False
     # A directory puts the surname first: "Cutting Linda P".
     initial = len(line.raw[i + 2]) == 1 and line.raw[i + 2].isupper() and line.raw[i + 2] != "I"

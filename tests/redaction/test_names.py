@@ -46,6 +46,7 @@ ORDINARY_SPEECH = [
     "there's a grace period",
     "Sorry, no English.",
     "This is Billing.",
+    "Hi, it's Reception from upstairs.",
     "we use Square and Clover",
     "soy el dueño, está equivocado, no me llame más",
     "hola quítenme de su lista y deje de marcarme",

@@ -41,7 +41,7 @@ def test_words_are_only_ever_replaced_by_placeholders(redact, lines, variables):
         *(f"A: {line}" if n % 2 else line for n, line in enumerate(lines)), variables=variables
     )
     for line, turn in zip(lines, redacted.turns, strict=True):
-        kept = PLACEHOLDER.sub("\0\0\0", unicodedata.normalize("NFC", turn.text)).split("\0\0\0")
+        kept = PLACEHOLDER.split(unicodedata.normalize("NFC", turn.text))[::3]
         pattern = ".+".join(map(re.escape, kept))
         assert re.fullmatch(pattern, unicodedata.normalize("NFC", line), re.DOTALL)
 

@@ -20,7 +20,7 @@ WORD = re.compile(r"[^\W_]+")
 
 def removed_ranges(said, redacted):
     """The stretches of the original text that placeholders now stand for."""
-    kept = PLACEHOLDER.sub("\0", redacted).split("\0")
+    kept = PLACEHOLDER.split(redacted)[::3]
     found = re.fullmatch("(.+?)".join(map(re.escape, kept)), said)
     return [found.span(n) for n in range(1, len(kept))]
 
