@@ -108,8 +108,9 @@ async def write_note(
 
 
 def _verdict(disposition: Disposition) -> str:
-    entries = disposition.vector.entries().items()
-    return f"{disposition.headline} ({', '.join(f'{name} {e.value}' for name, e in entries)})"
+    """Values only. In a rule, a name such as `d2Party` would be redacted as an id."""
+    values = ", ".join(entry.value for entry in disposition.vector.entries().values())
+    return f"{disposition.headline} ({values})"
 
 
 def _response(review: Review, note_bytes: int) -> list[str]:

@@ -35,7 +35,7 @@ async def test_a_review_costs_one_request_and_gives_a_note_and_a_candidate(floor
     [request] = floor.note_requests
     assert MINDING in user_of(request)
     assert "VERDICT interested" in user_of(request)
-    assert "REVIEWED corrected: unavailable" in user_of(request)
+    assert "REVIEWED corrected: unavailable (HUMAN, GATEKEEPER, UNAVAILABLE)" in user_of(request)
     note = await note_of(floor, call_id)
     assert (note.text, note.prediction_rule) == ("The reviewer has a theory.", HELPFUL)
     assert note.usage.cost_usd > 0
