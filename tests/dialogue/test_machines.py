@@ -1,7 +1,7 @@
 import pytest
 
 from schemas.disposition import MACHINES
-from tests.support.dialogue import ASK, both_ways, hear, value, values
+from tests.support.dialogue import ASK, PITCH, both_ways, hear, value, values
 
 RECORDINGS = {
     "VOICEMAIL": """
@@ -16,6 +16,8 @@ RECORDINGS = {
         [CONTACT] isn't available. Please leave your name and number.
         Nobody's home, leave a message.
         Hi, this is [CONTACT]. I'm away from my desk, leave a message.
+        Hi, [CONTACT] here. I'm out of the office until January fifth.
+        Our offices are open nine till five. Please call back during those hours.
         Deje su mensaje después del tono.
     """,
     "IVR": """
@@ -51,6 +53,8 @@ def test_a_recording_is_a_machine_and_nothing_else(words, machine):
         I'm not available Tuesday, I'm out of the office.
         Sorry I missed your call earlier, what's this about?
         I got your voicemail.
+        He can't take your call right now.
+        He's not available. Please leave a message with me.
         She can't come to the phone right now.
         We're closed today, I just came in to do the books.
         I can put you through to her voicemail.
@@ -59,6 +63,10 @@ def test_a_recording_is_a_machine_and_nothing_else(words, machine):
 )
 def test_a_person_may_talk_like_a_greeting(reply):
     assert not values(ASK + reply) & MACHINES
+
+
+def test_someone_who_has_answered_to_their_name_is_no_mailbox():
+    assert not values(PITCH + "Leave me your number and I'll call you back.") & MACHINES
 
 
 def test_a_greeting_cut_in_two_is_a_mailbox():

@@ -111,6 +111,8 @@ REPLIES = {
     """,
     None: """
         Who's calling?
+        Pharmacy speaking.
+        And you are?
         What's this regarding?
         Yes.
         Speaking of which, who gave you this?

@@ -20,6 +20,7 @@ Cue = Literal[
     "ivr",
     "screening",
     "scripted",
+    "announces",
     "live",
     # party.toml
     "is_contact",

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue
 from agents.extraction.dialogue.matcher import Matcher
-from agents.extraction.dialogue.notation import BadPattern, Notation, Pattern, may_be_empty
+from agents.extraction.dialogue.notation import BadPattern, Notation, Pattern, needs_a_word
 from agents.extraction.dialogue.speech import EDGE, PAUSE, Speech, Spelling
 from schemas.base import BadRecord
 
@@ -174,7 +174,7 @@ def _phrase_book(tables: list[Mapping[Name, _Phrases]], notation: Notation) -> P
             for counts, sources in ((True, phrases.say), (False, phrases.unless)):
                 for source in sources:
                     pattern = notation.parse(source)
-                    if may_be_empty(pattern):
+                    if not needs_a_word(pattern):
                         raise BadPattern(f'"{source}", under {name}, needs no word to match')
                     patterns.setdefault((name, counts), []).append(pattern)
     return PhraseBook(patterns)

@@ -7,12 +7,27 @@ from schemas.disposition import Finding, Value
 
 MACHINES: dict[Cue, Value] = {"screening": "SCREENED", "voicemail": "VOICEMAIL", "ivr": "IVR"}
 
-# What shows that someone has picked up, once a recording has finished.
-PICKS_UP: tuple[Cue, ...] = (
-    *("live", "greeting", "is_contact", "thats_me", "confirms", "owns", "decides", "other_name"),
-    *("stand_in", "staff", "screens", "wrong_number", "left", "gone", "passed_on"),
+STOCK: tuple[Cue, ...] = ("scripted", "announces")
+# A recogniser cuts a greeting into at most about this many turns.
+GREETING_TURNS = 3
+
+_RESPONDS: tuple[Cue, ...] = (
+    *("live", "thats_me", "confirms", "decides", "stand_in", "staff", "screens"),
+    *("wrong_number", "left", "gone", "passed_on"),
     *("opt_out", "no_calls", "refuses", "interested", "commits"),
 )
+# What shows that a stock phrase came from a person.
+CONVERSES: tuple[Cue, ...] = (
+    *_RESPONDS,
+    "yes",
+    "away",
+    "fetches",
+    "closed",
+    "declines",
+    "call_back",
+)
+# What shows that someone has picked up, once a recording has finished.
+PICKS_UP: tuple[Cue, ...] = (*_RESPONDS, "greeting", "is_contact", "other_name", "owns")
 
 
 @dataclass(frozen=True)
@@ -54,26 +69,30 @@ def read_line(replies: list[Reply]) -> Line:
 
 
 def _scripted_greeting(replies: list[Reply]) -> dict[int, Said]:
-    """A person may use one stock phrase of a greeting. Two, and no sign of life, is a recording."""
+    """A person may use a stock phrase. Two are a recording, and so is one that answers nothing."""
     signs: dict[int, Said] = {}
     phrases = 0
     for at, reply in enumerate(replies):
-        if reply.first("live", "thats_me", "confirms"):
+        responds = reply.prompted and reply.first(*_RESPONDS) and not reply.first(*STOCK)
+        if responds or reply.first("live", "thats_me", "confirms"):
             break
         reached = 0
         for said in reply.said:
-            # Only a recording says that someone is away before anyone has asked for them.
-            stock = said.cue == "scripted" or (said.cue == "away" and not reply.prompted)
+            # Only a recording makes excuses before anyone has asked for anything.
+            stock = said.cue in STOCK or (said.cue in ("away", "busy") and not reply.prompted)
             if stock and said.start >= reached:
                 signs[at] = said
                 phrases += 1
                 reached = said.end
+    if phrases == 1 and len(replies) <= GREETING_TURNS and replies[-1].first("announces"):
+        converses = any(reply.prompted and reply.first(*CONVERSES) for reply in replies)
+        return {} if converses else signs
     return signs if phrases > 1 else {}
 
 
 def _picks_up(replies: list[Reply]) -> Said | None:
     for reply in replies:
-        if sign := reply.first("live") or (not reply.first("scripted") and reply.first(*PICKS_UP)):
+        if sign := reply.first("live") or (not reply.first(*STOCK) and reply.first(*PICKS_UP)):
             return sign
     return None
 
@@ -82,7 +101,7 @@ def _puts_through(replies: list[Reply]) -> Said | None:
     """Only an answer to the agent counts: a greeting cut in two starts like a person."""
     for reply in replies:
         sign = reply.first("fetches", "screens", "live", "wrong_number", "left", "refuses")
-        if not sign and not reply.first("scripted") and reply is not replies[0]:
+        if not sign and not reply.first(*STOCK) and reply is not replies[0]:
             sign = reply.first("away", "staff", "stand_in", "gone")
         if sign and reply.prompted:
             return sign

@@ -23,6 +23,10 @@ class Choice:
         self.optional: bool = any(map(may_be_empty, options))
 
     @cached_property
+    def needs_a_word(self) -> bool:
+        return all(map(needs_a_word, self.options))
+
+    @cached_property
     def by_first_word(self) -> dict[str, list["Pattern"]]:
         index: dict[str, list[Pattern]] = {}
         for option in self.options:
@@ -36,6 +40,14 @@ Pattern = tuple[str | Choice, ...]
 
 def may_be_empty(pattern: Pattern) -> bool:
     return all(isinstance(part, Choice) and part.optional for part in pattern)
+
+
+def needs_a_word(pattern: Pattern) -> bool:
+    """False where signs alone could satisfy it, so that it would match any speech at all."""
+    return any(
+        part.needs_a_word if isinstance(part, Choice) else part not in (EDGE, PAUSE, ANY)
+        for part in pattern
+    )
 
 
 def first_words(pattern: Pattern) -> Iterator[Iterable[str]]:

@@ -131,7 +131,9 @@ class _Floor:
         if self._claims_authority:
             # An owner may leave a matter to someone else, and is still the one called for.
             return self._corrected(said) or (said.cue == "defers" and self._rests_on("decides"))
-        if said.cue == "stand_in" or (said.names_contact and said.cue != "staff"):
+        if said.cue == "stand_in" or (
+            said.names_contact and said.cue in ("away", "defers", "fetches")
+        ):
             return True
         if self._rests_on("confirms") and self._same_turn(said):
             return said.cue != "staff" or not self.contact_named  # "Yeah, he's out"
