@@ -76,7 +76,7 @@ async def test_a_call_after_an_opt_out_links_to_it(desk, local):
     await desk.add_call("first", OPT_OUT, ended=NOW - timedelta(days=1), **number)
     await desk.add_call("c", UNCLEAR, **number)
     page = await local.open("/call", id="c")
-    assert "had opted out on an earlier call" in page.text and "→ suppress" in page.text
+    assert "had opted out on an earlier call" in page.text and "· next: suppress" in page.text
     assert page.listed == ["first"]
 
 

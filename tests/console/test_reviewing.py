@@ -52,9 +52,9 @@ async def test_a_party_on_a_machines_call_makes_it_human_unless_declined(
 async def test_the_preview_foretells_the_review_and_changes_nothing(desk, local):
     await desk.add_call("c", REFUSAL)
     page = await local.open("/call", id="c")
-    assert "As it stands Not interested → stop" in page.text
+    assert "As it stands Not interested · next: stop" in page.text
     preview = await local.submit(page, "/call/preview?id=c", d5Compliance="DO_NOT_CALL")
-    assert preview.text == "Do not call → suppress"
+    assert preview.text == "Do not call · next: suppress"
     assert not (await desk.state("c")).reviews
 
 

@@ -82,7 +82,7 @@ def test_a_review_by_keyboard_moves_the_gauge_and_reaches_the_outbox(served, pag
     press_and_load(page, "j")
     assert "id=unclear" in page.url
     page.keyboard.type("gw1")
-    expect(page.locator("output")).to_have_text("Wrong number → stop")
+    expect(page.locator("output")).to_have_text("Wrong number · next: stop")
     page.keyboard.type("nnot their shop, call 415 555 0199")
     page.keyboard.press("Escape")
     press_and_load(page, "c")
@@ -105,11 +105,11 @@ def test_the_other_keys(served, page):
     page.goto("/call?id=mailbox")
     page.keyboard.press("g")
     expect(page.locator("[value=HUMAN]")).to_be_checked()
-    expect(page.locator("output")).to_have_text("Unavailable → retry")
+    expect(page.locator("output")).to_have_text("Unavailable · next: retry")
     page.keyboard.press("o")
-    expect(page.locator("output")).to_have_text("Do not call → suppress")
+    expect(page.locator("output")).to_have_text("Do not call · next: suppress")
     page.keyboard.press("Shift+O")
-    expect(page.locator("output")).to_have_text("Unavailable → retry")
+    expect(page.locator("output")).to_have_text("Unavailable · next: retry")
 
     page.keyboard.press("?")
     page.get_by_label("Use single keys").uncheck()
@@ -119,6 +119,20 @@ def test_the_other_keys(served, page):
     press_and_load(page, "Control+Enter")
     vector = served.record("mailbox", 2)["disposition_vector"]
     assert (vector["d1Connection"]["value"], vector["d2Party"]["value"]) == ("HUMAN", "GATEKEEPER")
+
+
+def test_a_stray_second_press_does_not_confirm_a_call_unseen(served, page):
+    send(served, "unseen", REFUSAL)
+    served.record("unseen")
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    page.goto("/call?id=unseen")
+    page.keyboard.press("c")
+    page.clock.run_for(1000)
+    page.keyboard.press("2")
+    press_and_load(page, "c")
+    expect(page.locator(".review")).to_have_count(1)
+    expect(page.locator(".review")).to_contain_text("confirmed the call Gets me")
 
 
 def test_a_review_needs_no_javascript(served, chromium):

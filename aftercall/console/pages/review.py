@@ -81,7 +81,7 @@ def _foreseen(visit: Visit, state: CallState, request: ReviewRequest) -> str:
     disposition = outcome_of(request, state, visit.service.clock())
     action = next_action(disposition, visit.service.settings.policy, queued=False)
     headline = words(disposition.headline) if disposition.decided_by else "No headline"
-    return f"{headline} → {'suppress' if state.after_opt_out else action.replace('_', ' ')}"
+    return f"{headline} · next: {'suppress' if state.after_opt_out else words(action).lower()}"
 
 
 async def _call_page(visit: Visit, state: CallState, stale: Draft | None = None) -> Response:

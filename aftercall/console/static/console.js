@@ -3,6 +3,8 @@
 
 const form = document.getElementById("review");
 const keysOn = () => localStorage.getItem("aftercall-keys") !== "off";
+// Nobody reads a call this fast: a "c" so soon is a second press meant for the call before.
+let readableAt = performance.now() + 500;
 
 document.addEventListener("keydown", (event) => {
   // A key that is held down must not confirm one call after another.
@@ -18,6 +20,8 @@ document.addEventListener("keydown", (event) => {
   const control = controls.find((each) => each.dataset.key === event.key.toLowerCase());
   if (!control) return;
   event.preventDefault();
+  if (control.dataset.key === "c" && performance.now() < readableAt) return;
+  readableAt = 0;
   if (control.matches("textarea")) return control.focus();
   // On some keyboards a digit needs Shift, so only a letter clears.
   const clears = control.type === "radio" && event.shiftKey && /^[a-z]$/i.test(event.key);
