@@ -5,11 +5,11 @@ from collections.abc import Collection
 from datetime import datetime
 
 from agents.redaction.known import Known, join_keys, read_known
-from agents.redaction.line import PLACEHOLDER, Line
+from agents.redaction.line import PLACEHOLDER, PLACEHOLDER_KINDS, Line
 from agents.redaction.redactor import Redactor
 from schemas.call import Call, CallFacts, RedactedCall, Turn
 
-__all__ = ["DEFAULT_KEYS", "count_placeholders", "redact_call", "redact_text"]
+__all__ = ["DEFAULT_KEYS", "PLACEHOLDER_KINDS", "count_placeholders", "redact_call", "redact_text"]
 
 DEFAULT_KEYS = ("lead_id", "campaign_id", "agent_id", "contact_id", "list_id", "batch_id")
 

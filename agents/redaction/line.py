@@ -23,7 +23,8 @@ Kind = Literal[
     "ZIP",
     "ID",
 ]
-_KINDS = "|".join(get_args(Kind))
+PLACEHOLDER_KINDS: tuple[Kind, ...] = get_args(Kind)
+_KINDS = "|".join(PLACEHOLDER_KINDS)
 PLACEHOLDER = re.compile(rf"\[({_KINDS})(?:_([0-9]{{1,9}}))?\]")
 
 # An apostrophe stays inside a word ("o'brien", "don't") unless it starts one of these, which are
