@@ -67,18 +67,18 @@ def _all_contacts(mode: Mode) -> list[str]:
 
 
 async def headlines(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]:
-    return await _in_window(tables, HEADLINES, all_calls(mode), now)
+    return dict(zip(HEADLINES, await _in_window(tables, all_calls(mode), now), strict=True))
 
 
 async def parties(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]:
-    return await _in_window(tables, indexes.PARTIES, _all_contacts(mode), now)
+    counts = await _in_window(tables, _all_contacts(mode), now)
+    return dict(zip(indexes.PARTIES, counts, strict=True))
 
 
-async def _in_window(
-    tables: Tables, labels: Sequence[str], names: Sequence[str], now: datetime
-) -> dict[str, int]:
-    counts = await tables.counts(names, after=indexes.window_start(now))
-    return dict(zip(labels, counts, strict=True))
+async def _in_window(tables: Tables, names: Sequence[str], now: datetime) -> list[int]:
+    """The gauge's window, so that the page and the metric agree."""
+    start, end = indexes.window_start(now), indexes.window_end(now)
+    return await tables.counts(names, after=start, until=end)
 
 
 async def campaigns(tables: Tables, mode: Mode, now: datetime) -> dict[str, dict[str, int]]:
@@ -86,7 +86,7 @@ async def campaigns(tables: Tables, mode: Mode, now: datetime) -> dict[str, dict
     facets = get_args(indexes.Facet)
     recent = await tables.campaigns(mode, MAX_CAMPAIGNS)
     names = [indexes.by_campaign(mode, name, facet) for name in recent for facet in facets]
-    counts = iter(await tables.counts(names, after=indexes.window_start(now)))
+    counts = iter(await _in_window(tables, names, now))
     rows = {name: {facet: next(counts) for facet in facets} for name in recent}
     busiest = sorted(rows, key=lambda name: -rows[name]["calls"])
     return {name: rows[name] for name in busiest if rows[name]["calls"]}

@@ -51,8 +51,9 @@ async def test_the_overview_counts_the_last_seven_days(desk, local):
     for n, lines in enumerate((WRONG_NUMBER, OPT_OUT, REFUSAL, MAILBOX)):
         await desk.add_call(f"c{n}", lines, metadata=SPRING, ended=NOW.replace(hour=0))
     await desk.add_call("old", WRONG_NUMBER, metadata=SPRING, ended=NOW - timedelta(days=8))
+    await desk.add_call("misdated", OPT_OUT, metadata=SPRING, ended=NOW + timedelta(days=300))
     page = await local.open("/")
-    assert "Calls 4 5 stored in all Reached a person 3 75.0% of calls" in page.text
+    assert "Calls 4 6 stored in all Reached a person 3 75.0% of calls" in page.text
     assert "spring 4 75.0% 3 calls 25.0% 1 call 25.0% 1 call" in page.text
     assert any("Mon 30 0; Tue 01 4;" in svg.get("aria-label", "") for svg in page.tags["svg"])
 
