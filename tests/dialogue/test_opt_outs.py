@@ -51,6 +51,12 @@ from tests.support.dialogue import PITCH, both_ways, hear, values
         I'd like to never get this call again.
         Forget you ever had this number.
         Please don't ring back.
+        Take my number and throw it in the trash.
+        You can stop trying to reach me.
+        Tell your people to leave this number alone.
+        Kindly don't give me call again.
+        Could you pop me on your no contact list?
+        We'd like to be excluded from future calls.
         No vuelvan a llamar.
         Bórrenme de su lista.
         Dejen de llamarme.
@@ -90,6 +96,10 @@ def test_an_opt_out_is_found_in_any_wording(reply):
         I don't mind you calling again.
         Don't hesitate to call again.
         Please don't call so early next time.
+        No, don't put me on the do not call list.
+        I told my last vendor to stop calling.
+        Delete that number, use this one instead.
+        We get enough calls.
         No me llame antes de las diez.
     """),
 )
@@ -103,6 +113,7 @@ def test_a_near_miss_is_no_opt_out(reply):
         "Why do you people keep calling?",
         "I'm sick of these calls.",
         "This is harassment.",
+        "Not interested. You can close my file.",
         "Take me off your list. Actually no, keep me on there.",
     ],
 )

@@ -157,6 +157,8 @@ def test_a_reply_says_who_answered(reply, party):
         You've got the wrong guy if you think I'll sign today.
         Sorry, I thought it was a wrong number.
         My manager is out today.
+        I had a bookkeeper, we let her go.
+        I took over from my father.
         I'll be retired in five years.
         I'm retired from teaching, this shop is my second act.
     """),
@@ -247,3 +249,11 @@ def test_talk_of_the_past_puts_an_absence_in_doubt():
     heard = hear(ASK + "He's in the Algarve these days.")
     assert not heard.findings
     assert [hint.kind for hint in heard.hints] == ["wrong_number"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "party"),
+    [("We renewed last year.", "DECISION_MAKER"), ("Oh, that was years ago.", None)],
+)
+def test_only_a_farewell_to_the_business_puts_its_owner_in_doubt(reply, party):
+    assert value(PITCH + "Okay. A: It's for [BUSINESS]. U: " + reply, "d2Party") == party

@@ -1,6 +1,7 @@
 """What a stretch of the callee's speech can mean. The dictionary says which words mean it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from agents.extraction.dialogue.speech import CONTACT, Speech
@@ -22,7 +23,7 @@ Cue = Literal[
     "scripted",
     "announces",
     "live",
-    # party.toml
+    # decision_makers.toml
     "is_contact",
     "thats_me",
     "confirms",
@@ -31,6 +32,7 @@ Cue = Literal[
     "bare_name",
     "not_me",
     "other_name",
+    # gatekeepers.toml
     "stand_in",
     "staff",
     "disowns",
@@ -43,6 +45,7 @@ Cue = Literal[
     # wrong_numbers.toml
     "wrong_number",
     "wrong_place",
+    # departures.toml
     "left",
     "gone",
     "retired",
@@ -107,7 +110,7 @@ class Said:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reply:
     """One of the callee's turns, with its cues in the order spoken."""
 
@@ -117,5 +120,10 @@ class Reply:
     prompted: bool  # the agent had spoken by then
     about_business: bool  # the agent had just named the business
 
+    @cached_property
+    def _places(self) -> dict[Cue, int]:
+        return {said.cue: place for place, said in reversed(list(enumerate(self.said)))}
+
     def first(self, *cues: Cue) -> Said | None:
-        return next((said for said in self.said if said.cue in cues), None)
+        heard = self._places.keys() & cues
+        return self.said[min(self._places[cue] for cue in heard)] if heard else None

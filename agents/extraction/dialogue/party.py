@@ -25,6 +25,13 @@ def read_party(replies: list[Reply], *, contact_named: bool) -> Answerer:
     return floor.conclude()
 
 
+def _vague_words(reply: Reply) -> set[int]:
+    """The positions of "it", "him" and the like, unless something ties them to the call's aim."""
+    if reply.about_business or reply.first("other_name"):
+        return set()
+    return {at for said in reply.said if said.cue == "vague" for at in range(said.start, said.end)}
+
+
 class _Floor:
     """Who holds the floor so far. Each cue may replace that, by rules on what corrects what."""
 
@@ -39,21 +46,19 @@ class _Floor:
 
     def hear(self, reply: Reply) -> None:
         before = self.basis
-        vague: set[int] = set()
-        if self.party == "DECISION_MAKER" and not (
-            reply.about_business or reply.first("other_name")
-        ):
-            vague = {at for s in reply.said if s.cue == "vague" for at in range(s.start, s.end)}
+        vague = _vague_words(reply) if self.party == "DECISION_MAKER" else set()
         for said in reply.said:
             self._claim_to_decide(said, reply)
             self._speak_for_another(said, reply)
             if self.party != "DECISION_MAKER" or vague.isdisjoint(range(said.start, said.end)):
-                self._deny_the_number(said)
+                self._deny_the_number(said, reply)
             self.latest[said.cue] = said
         if before and before is self.basis and before.cue == "fetches":
             self._come_to_the_phone(reply)
-        if past := reply.first("looks_back"):
-            self._look_back(past, reply)
+        if self._rests_on("away") and (past := reply.first("looks_back")):
+            due_back = reply.first("still_there", "back_at", "call_back")
+            if self._same_turn(past) and not due_back:
+                self._withdraw(past)
 
     def conclude(self) -> Answerer:
         if self.unplaced_turns >= UNPLACED_TURNS and self._rests_on("fetches"):
@@ -88,8 +93,8 @@ class _Floor:
                 self._settle("DECISION_MAKER", said, IMPLIED)
             case "not_me" if self.party == "DECISION_MAKER" and not self._claims_authority:
                 self._clear()
-            case "other_name" if self._rests_on("confirms") and self._same_turn(said):
-                if self.contact_named:
+            case "other_name" if self.contact_named and self._is_loose:
+                if self._same_turn(said) or reply.first("no", "correction"):
                     self._clear()
 
     def _speak_for_another(self, said: Said, reply: Reply) -> None:
@@ -121,19 +126,18 @@ class _Floor:
 
     def _makes_gatekeeper(self, said: Said) -> bool:
         if self._is_wrong:
+            if self._rests_on("wrong_place") and said.cue != "staff":
+                return True  # "No, this is our house. He's at the shop."
             # Where any owner will do, the one who left is no loss if there is another to ask for.
             replaced = not self.contact_named and self._rests_on("left", "gone")
-            if self._rests_on("wrong_place") and said.cue != "staff":
-                return True
             return self._corrected(said) or (replaced and self._heard("business_answers"))
         if self.party != "DECISION_MAKER" or self._rests_on("bare_name", "greeting", "other_name"):
             return True
         if self._claims_authority:
             # An owner may leave a matter to someone else, and is still the one called for.
             return self._corrected(said) or (said.cue == "defers" and self._rests_on("decides"))
-        if said.cue == "stand_in" or (
-            said.names_contact and said.cue in ("away", "defers", "fetches")
-        ):
+        elsewhere = said.names_contact and said.cue in ("away", "defers", "fetches")
+        if elsewhere or said.cue == "stand_in":
             return True
         if self._rests_on("confirms") and self._same_turn(said):
             return said.cue != "staff" or not self.contact_named  # "Yeah, he's out"
@@ -142,16 +146,16 @@ class _Floor:
             return False
         return said.cue == "disowns" or (said.cue in ("staff", "defers") and self._corrected(said))
 
-    def _deny_the_number(self, said: Said) -> None:
+    def _deny_the_number(self, said: Said, reply: Reply) -> None:
         match said.cue:
             case "wrong_number" if self.party != "REASSIGNED":
                 self._settle("WRONG_PERSON", said, PLAIN)
             case "wrong_place" if not self._is_wrong:
-                self._weigh_sign_of_wrong_place(said)
-            case "passed_on" if self.party == "DECISION_MAKER" and not self._is_a_second_thought(
-                said
-            ):
-                pass  # The contact's own new phone.
+                self._weigh_sign_of_wrong_place(said, reply)
+            case "passed_on" if self.party == "DECISION_MAKER":
+                # Unless it is a second thought after a bare yes, it is their own new phone.
+                if self._corrected(said) or (self._is_loose and not self._same_turn(said)):
+                    self._settle("REASSIGNED", said, IMPLIED)
             case "passed_on" | "closed":
                 self._settle("REASSIGNED", said, IMPLIED)
             case "left" | "gone":
@@ -163,26 +167,18 @@ class _Floor:
                     self._settle("REASSIGNED", said, LIKELY)
             case "maybe_gone" if self.party != "DECISION_MAKER":
                 self.doubt = said
+            case "maybe_gone" if self._follows_business(said, reply):
+                self._withdraw(said)
 
-    def _weigh_sign_of_wrong_place(self, said: Said) -> None:
+    def _weigh_sign_of_wrong_place(self, said: Said, reply: Reply) -> None:
         earlier = self.latest.get("wrong_place")
         twice = earlier and (earlier.turn < said.turn or earlier.end <= said.start)
         if (self.party is None and self._heard("not_me")) or (twice and self._is_loose):
             self._settle("WRONG_PERSON", said, LIKELY)
+        elif self.party == "DECISION_MAKER" and (twice or self._follows_business(said, reply)):
+            self._withdraw(said)
         elif self._is_loose:
             self.doubt = said
-        elif twice and self.party == "DECISION_MAKER":
-            self._clear()
-            self.doubt = said
-
-    def _look_back(self, past: Said, reply: Reply) -> None:
-        if reply.first("still_there", "back_at", "call_back", "owns", "decides", "interested"):
-            return
-        of_absence = self._rests_on("away") and self._same_turn(past)
-        of_business = self.party == "DECISION_MAKER" and reply.about_business
-        if of_absence or of_business:
-            self._clear()
-            self.doubt = past
 
     def _come_to_the_phone(self, reply: Reply) -> None:
         """After "I'll get her", a fresh hello is hers."""
@@ -214,16 +210,13 @@ class _Floor:
     def _same_turn(self, said: Said) -> bool:
         return self.basis is not None and self.basis.turn == said.turn
 
-    def _is_a_second_thought(self, said: Said) -> bool:
-        """Whether it comes in a later turn than a yes or a name that proved little."""
-        return self._corrected(said) or (self._is_loose and not self._same_turn(said))
+    def _follows_business(self, said: Said, reply: Reply) -> bool:
+        return reply.about_business and not self._same_turn(said)
 
     def _is_about_the_sought(self, said: Said) -> bool:
-        if (
-            said.names_contact
-            or said.words[0] in FIRST_PERSON
-            or self._rests_on("bare_name", "greeting")
-        ):
+        if self._claims_authority:
+            return False  # Whoever has gone, someone who decides is on the line.
+        if said.names_contact or said.words[0] == "i" or self._rests_on("bare_name", "greeting"):
             return True
         return self._rests_on("confirms") and self._same_turn(said)
 
@@ -243,3 +236,7 @@ class _Floor:
 
     def _clear(self) -> None:
         self.party = self.basis = None
+
+    def _withdraw(self, doubt: Said) -> None:
+        self._clear()
+        self.doubt = doubt
