@@ -14,7 +14,7 @@ from agents.extraction.dialogue.speech import EDGE, PAUSE
 Label = TypeVar("Label")
 
 # Past this many remembered steps the automaton starts afresh, which keeps it to tens of megabytes.
-MAX_STEPS = 150_000
+MAX_STEPS = 400_000
 
 
 def _remainders(pattern: Pattern, word: str) -> Iterator[Pattern]:
