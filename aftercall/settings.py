@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import NoDecode
 
 from schemas.call import Provider
@@ -21,7 +21,7 @@ class Settings(PipelineSettings):
 
     api_token: SecretStr | None = None
     # name=password, for the console.
-    reviewers: Annotated[dict[str, SecretStr], NoDecode, Pairs] = {}
+    reviewers: Annotated[dict[str, Annotated[SecretStr, Field(min_length=1)]], NoDecode, Pairs] = {}
     # Signs the console's cookie. Replicas must share it.
     session_secret: SecretStr | None = None
 

@@ -143,12 +143,11 @@ tests:
           - { labels: '{alertname="AftercallCallAfterOptOut"}', value: 1 }
           - { labels: '{alertname="AftercallCallAfterOptOut", namespace="new"}', value: 1 }
 
-  - name: possible opt-outs fire after four hours, and other doubts never
+  - name: possible opt-outs fire after four hours
     interval: 1m
     input_series:
       - *up
-      - { series: 'aftercall_review_backlog_calls{queue="possible_opt_out"}', values: 0x30 1x270 }
-      - { series: 'aftercall_review_backlog_calls{queue="other_doubt"}', values: 80x300 }
+      - { series: aftercall_oldest_possible_opt_out_seconds, values: 0x30 60+60x270 }
     promql_expr_test:
       - { expr: *firing, eval_time: 260m }
       - expr: *firing

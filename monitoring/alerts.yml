@@ -124,12 +124,11 @@ groups:
           runbook_url: docs/runbook.md#call-after-an-opt-out
 
       - alert: AftercallPossibleOptOutsWaiting
-        expr: max by (namespace) (aftercall_review_backlog_calls{queue="possible_opt_out"}) > 0
-        for: 4h
+        expr: max by (namespace) (aftercall_oldest_possible_opt_out_seconds) > 4 * 3600
         labels:
           severity: warning
         annotations:
-          summary: Possible opt-outs have been waiting for a reviewer for four hours.
+          summary: A possible opt-out from over four hours ago still waits for a reviewer.
           runbook_url: docs/runbook.md#possible-opt-outs-waiting
 
       # Each party's share of the last hour's answered calls, less its share of the last seven days.

@@ -63,7 +63,7 @@ class DispositionEvent(Contract):
 
     specversion: Literal["1.0"] = "1.0"
     type: Literal["aftercall.disposition.v1"] = "aftercall.disposition.v1"
-    source: str = "/aftercall"
+    source: Literal["/aftercall"] = "/aftercall"
     id: str = Field(description="The same for a repeat, and never shared by two different events.")
     subject: str = Field(description="The call id.")
     time: AwareDatetime

@@ -10,7 +10,9 @@ from agents.model import Model, ModelUnavailable, Prompt, Reply
 log = structlog.get_logger()
 
 FAILURES_TO_OPEN = 5
-COOL_DOWN_S = 30.0
+# Short at first: one hiccup fails every request in flight, and should not cost half a minute.
+FIRST_COOL_DOWN_S = 1.0
+LONGEST_COOL_DOWN_S = 30.0
 
 
 class Breaker:
@@ -20,7 +22,9 @@ class Breaker:
         self._model = model
         self._clock = clock
         self._failures = 0
+        self._cool_down_s = FIRST_COOL_DOWN_S
         self._next_probe = 0.0
+        self._probing = False
 
     @property
     def name(self) -> str:
@@ -31,17 +35,22 @@ class Breaker:
         return self._failures >= FAILURES_TO_OPEN
 
     async def ask(self, prompt: Prompt) -> Reply:
-        if self.is_open:
-            if self._clock() < self._next_probe:
+        probe = self.is_open
+        if probe:
+            if self._probing or self._clock() < self._next_probe:
                 raise ModelUnavailable("breaker_open")
-            self._next_probe = self._clock() + COOL_DOWN_S
+            self._probing = True
+            self._cool_down_s = min(2 * self._cool_down_s, LONGEST_COOL_DOWN_S)
         try:
             reply = await self._model.ask(prompt)
         except ModelUnavailable as outage:
             self._failures += 1
-            self._next_probe = self._clock() + COOL_DOWN_S
+            self._next_probe = self._clock() + self._cool_down_s
             if self._failures == FAILURES_TO_OPEN:
                 log.error("the model keeps failing; calls go on without it", cause=outage.failure)
             raise
-        self._failures = 0
+        finally:
+            if probe:
+                self._probing = False
+        self._failures, self._cool_down_s = 0, FIRST_COOL_DOWN_S
         return reply

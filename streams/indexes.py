@@ -14,6 +14,7 @@ from schemas.disposition import VALUES, Disposition, Headline, ReviewReason
 from schemas.state import CallState
 
 WINDOW = timedelta(days=7)
+_CLOCK_SKEW = timedelta(minutes=10)
 UNRECORDED = "UNRECORDED"
 PARTIES: tuple[str, ...] = (*VALUES["d2Party"], UNRECORDED)
 
@@ -71,6 +72,11 @@ def by_verdict(source: str, *, sampled: bool, right: bool) -> str:
 def window_start(now: datetime) -> float:
     """A call counts while it ended after this moment: at seven days exactly, it has left."""
     return (now - WINDOW).timestamp()
+
+
+def window_end(now: datetime) -> float:
+    """A provider's clock may run a little ahead of ours; a call dated next year must not count."""
+    return (now + _CLOCK_SKEW).timestamp()
 
 
 def places(state: CallState | None) -> dict[str, float]:

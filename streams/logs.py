@@ -31,12 +31,16 @@ def configure_logs(level: str) -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs()], force=True)
     logging.captureWarnings(True)
+    # Under load it reports each of Faust's timers for running a little late.
+    logging.getLogger("mode.timers").setLevel(logging.ERROR)
     sys.excepthook = _log_crash
 
 
 class _LibraryLogs(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         text = record.getMessage() if record.name.startswith(_SAFE_ARGUMENTS) else str(record.msg)
+        if "GroupCoordinatorNotAvailableError" in text:
+            return  # A new broker's answer until it has made its offsets topic; it is retried.
         # asyncio puts the failed task, with its exception's text, on the following lines.
         log.log(
             min(record.levelno, logging.CRITICAL),

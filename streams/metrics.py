@@ -12,7 +12,7 @@ from typing import Literal, get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from agents.aggregation import Update
-from agents.redaction import count_placeholders
+from agents.redaction import PLACEHOLDER_KINDS, count_placeholders
 from schemas.call import Mode, Provider, RedactedCall
 from schemas.disposition import HEADLINES
 from schemas.extraction import ModelFailure, Usage
@@ -44,6 +44,10 @@ class Metrics:
             "review_backlog_calls",
             "Calls that wait for a reviewer.",
             queue=("possible_opt_out", "other_doubt", "sample"),
+        )
+        self.oldest_possible_opt_out = self._gauge(
+            "oldest_possible_opt_out_seconds",
+            "How long ago the oldest call ended that may hold an opt-out and awaits a reviewer.",
         )
         self.parked = self._gauge("parked_calls", "Calls that wait for the provider's analysis.")
         self.lag = self._gauge(
@@ -97,7 +101,9 @@ class Metrics:
         self.dead_letters = self._counter(
             "dead_letters", "Messages set aside. `aftercall replay` lists them.", stage=STAGES
         )
-        self.redactions = self._counter("redactions", "Personal values removed.", type=())
+        self.redactions = self._counter(
+            "redactions", "Personal values removed.", type=PLACEHOLDER_KINDS
+        )
         self.model_requests = self._counter(
             "model_requests",
             "Requests to the model, with those that the breaker or the cap held back.",

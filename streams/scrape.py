@@ -14,6 +14,7 @@ from streams.tables import Tables
 _FROM_TABLES = {
     "aftercall_d2_calls",
     "aftercall_review_backlog_calls",
+    "aftercall_oldest_possible_opt_out_seconds",
     "aftercall_parked_calls",
     "aftercall_model_spent_today_usd",
 }
@@ -47,5 +48,8 @@ async def _read_tables(metrics: Metrics, tables: Tables, now: datetime) -> None:
     metrics.review_backlog.labels("possible_opt_out").set(queued - lesser)
     metrics.review_backlog.labels("other_doubt").set(lesser)
     metrics.review_backlog.labels("sample").set(sample)
+    # Possible opt-outs have the first rank in the queue, so their score is just the call's end.
+    oldest = await tables.members(indexes.QUEUE, high=indexes.HARM_STEP / 2, limit=1)
+    metrics.oldest_possible_opt_out.set(max(0, now.timestamp() - oldest[0][1]) if oldest else 0)
     metrics.parked.set(parked)
     metrics.spent_today.set((await spent_usd(tables.store, [now.date()]))[0])

@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
 
+import structlog
+
 from agents.extraction.dialogue import listen, load_dictionary
 from agents.extraction.gate import needs_model
 from agents.extraction.impersonation import impersonate
@@ -17,6 +19,8 @@ from schemas.messages import Extracted, Parked, Resolved
 from schemas.rules import RuleSet
 from streams.faults import Refusal
 from streams.settings import PipelineSettings
+
+log = structlog.get_logger()
 
 NO_RULES = RuleSet()
 _NOT_NEEDED = ModelAnswer(status="not_needed")
@@ -91,6 +95,8 @@ async def open_model(settings: PipelineSettings) -> AsyncIterator[Model | None]:
         timeout_s=settings.model_timeout_s,
         prices=settings.model_prices,
     )
+    if model.prices is None:
+        log.warning("the model's cost is unknown and uncapped until AFTERCALL_MODEL_PRICES is set")
     try:
         yield Breaker(model)
     finally:

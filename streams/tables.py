@@ -104,11 +104,13 @@ class Tables:
         )
         return [(name.decode(), float(n)) for name, n in zip(flat[::2], flat[1::2], strict=True)]
 
-    async def counts(self, names: Sequence[str], *, after: float | None = None) -> list[int]:
+    async def counts(
+        self, names: Sequence[str], *, after: float | None = None, until: float = float("inf")
+    ) -> list[int]:
         """How many calls in each index score above `after`, in time that hardly grows with them."""
         low = "-inf" if after is None else f"({after!r}"
         return await self.store.run_all(
-            ("ZCOUNT", self.store.key(name), low, "+inf") for name in names
+            ("ZCOUNT", self.store.key(name), low, until) for name in names
         )
 
     async def gauge(self, now: datetime) -> dict[tuple[Mode, str], int]:
@@ -117,7 +119,9 @@ class Tables:
             (mode, party) for mode in get_args(Mode) for party in indexes.PARTIES
         ]
         names = [indexes.by_party(mode, party) for mode, party in series]
-        counts = await self.counts(names, after=indexes.window_start(now))
+        counts = await self.counts(
+            names, after=indexes.window_start(now), until=indexes.window_end(now)
+        )
         return dict(zip(series, counts, strict=True))
 
     async def campaigns(self, mode: Mode, limit: int = 50) -> list[str]:

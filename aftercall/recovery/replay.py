@@ -50,7 +50,7 @@ async def dead_letters(settings: Settings, *, rerun: bool) -> int:
 async def redecide(
     settings: Settings, asking: Asking, campaign: str | None, *, dry_run: bool
 ) -> Tally:
-    """Read stored calls afresh. Reviews and opt-outs stand, since aggregation applies the result."""
+    """Read stored calls afresh. Aggregation applies the result, so reviews and opt-outs stand."""
     tally = Tally()
     async with open_backend(settings) as backend, open_model(settings) as model:
         if asking != "nobody" and model is None:

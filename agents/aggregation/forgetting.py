@@ -8,6 +8,8 @@ from schemas.extraction import Heard, ModelAnswer
 from schemas.review import KeptReview, LearningNote
 from schemas.state import CallState
 
+_MARKERS_WORDS: dict[str, object] = {"markers": [], "outcome_reasoning": None}
+
 
 def without_text(state: CallState, why: Literal["expired", "erased"]) -> CallState:
     """Keep the verdicts, drop the words. The caller writes the event again.
@@ -23,7 +25,7 @@ def without_text(state: CallState, why: Literal["expired", "erased"]) -> CallSta
         if erased:
             gone |= {"keys": {}, "phone": resolved.call.phone if opted_out else None}
         answer = resolved.answer
-        figures = answer.profile.model_copy(update={"markers": []})
+        figures = answer.profile.model_copy(update=_MARKERS_WORDS)
         resolved = resolved.model_copy(
             update={
                 "call": resolved.call.model_copy(update=gone),
@@ -47,7 +49,7 @@ def without_text(state: CallState, why: Literal["expired", "erased"]) -> CallSta
             "reviews": [_without_notes(kept) for kept in state.reviews],
             "imported": None
             if erased or not imported
-            else imported.model_copy(update={"markers": []}),
+            else imported.model_copy(update=_MARKERS_WORDS),
         }
     )
 

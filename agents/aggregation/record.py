@@ -75,7 +75,8 @@ def _data(
     disposition = final_disposition(state)
     status = _review_status(state, disposition)
     queued = status == "queued"
-    profile = state.imported or with_outcome(answer.profile, disposition.headline)
+    told = state.imported.outcome if state.imported and not state.applied_reviews else None
+    profile = with_outcome(state.imported or answer.profile, told or disposition.headline)
     return DispositionData(
         call_id=call.call_id,
         revision=revision,
@@ -103,6 +104,7 @@ def _data(
         markers=profile.markers,
         aggregate=profile.aggregate,
         behavior_summary=profile.behavior_summary,
+        outcome_reasoning=profile.outcome_reasoning,
         extraction=ExtractionReport(
             status=answer.status,
             failure=answer.failure,

@@ -26,6 +26,9 @@ class BatchingApp(faust.App):
     def _new_transport(self) -> "_Transport":
         return _Transport(self.conf.broker_consumer, self)
 
+    def _create_directories(self) -> None:
+        """They are for Faust's own tables, and we have none."""
+
 
 class _Consumer(driver.Consumer):
     app: BatchingApp

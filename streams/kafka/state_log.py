@@ -92,7 +92,12 @@ class StateLog:
         return False
 
     async def save_rule(self, rule: Rule) -> None:
-        await self._publisher.publish([_rule_entry(rule)])
+        """Each version has its own key, so that compaction cannot keep an old one over a new."""
+        entry = Outgoing(
+            topics.RULES, f"{rule.rule_id}:{rule.version}", rule.model_dump_json().encode()
+        )
+        superseded = Outgoing(topics.RULES, f"{rule.rule_id}:{rule.version - 1}", None)
+        await self._publisher.publish([entry, superseded])
         await self.catch_up([_RULES])
 
     async def watch(self) -> None:
@@ -196,7 +201,8 @@ class StateLog:
         self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
     ) -> bool:
         for record in records:
-            await self._tables.put_rule(Rule.model_validate_json(record.value))
+            if record.value:
+                await self._tables.put_rule(Rule.model_validate_json(record.value))
         return await self.ledger.write(Plan({name: start}), name, position)
 
 
@@ -219,10 +225,3 @@ def _read_state(record: ConsumerRecord) -> CallState | None:
     except ValidationError:
         where = f"{record.topic}:{record.partition}:{record.offset}"
         raise Refusal(f"cannot read the state at {where}; is it from a later release?") from None
-
-
-def _rule_entry(rule: Rule) -> Outgoing:
-    # Each version is a key of its own, so that compaction cannot keep an old one over a new.
-    return Outgoing(
-        topics.RULES, f"{rule.rule_id}:{rule.version}", rule.model_dump_json().encode(), 0
-    )

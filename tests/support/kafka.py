@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import uuid
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
@@ -16,6 +17,12 @@ from tests.support.servers import accepts_connections, free_port, wait_for
 POM = Path(__file__).with_name("kafka-pom.xml")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "aftercall"
 QUIET = {"log_level": 0}
+SOURCES = {
+    "redaction": ["calls.ended"],
+    "extraction": ["calls.redacted"],
+    "resolution": ["calls.extracted"],
+    "aggregation": ["calls.reviewed", "calls.resolved"],
+}
 
 
 class NoKafka(Exception):
@@ -41,39 +48,78 @@ def class_path():
     return f"{jars}/*"
 
 
+def spans(consumer, topic):
+    """The first offset and the end of each partition."""
+    numbers = consumer.list_topics(topic, timeout=30).topics[topic].partitions
+
+    def ask():
+        with suppress(KafkaException):  # A new or restarted partition has no leader yet.
+            return {
+                n: consumer.get_watermark_offsets(TopicPartition(topic, n), 30) for n in numbers
+            }
+
+    return wait_for(ask)
+
+
 class Broker:
     """What tests do with any broker, through librdkafka: a client that is not the product's."""
 
     address: str
 
-    def produce(self, topic, messages):
-        """`messages` are pairs of key and value."""
+    @contextmanager
+    def producer(self):
+        """A function of topic, key and value. On leaving, the broker has confirmed everything."""
         producer = Producer(
-            {"bootstrap.servers": self.address, "message.max.bytes": 30_000_000, **QUIET}
-            | {"compression.type": "lz4", "enable.idempotence": True}
-            | {"partitioner": "murmur2_random"}
+            {
+                "bootstrap.servers": self.address,
+                "message.max.bytes": 30_000_000,
+                "compression.type": "lz4",
+                "enable.idempotence": True,
+                "partitioner": "murmur2_random",
+                **QUIET,
+            }
         )
         failures = []
-        for key, value in messages:
-            while len(producer) > 5000:
+
+        def produce(topic, key, value):
+            while len(producer) > 10_000:
                 producer.poll(0.05)
             producer.produce(topic, value, key, on_delivery=lambda e, _: e and failures.append(e))
+            producer.poll(0)
+
+        yield produce
         assert producer.flush(180) == 0 and not failures, failures
 
-    def reader(self):
-        options = {"group.id": "tests", "enable.auto.commit": False, "fetch.wait.max.ms": 20}
+    def produce(self, topic, messages):
+        """`messages` are pairs of key and value."""
+        with self.producer() as produce:
+            for key, value in messages:
+                produce(topic, key, value)
+
+    def reader(self, group="tests"):
+        options = {"group.id": group, "enable.auto.commit": False, "fetch.wait.max.ms": 20}
         return Consumer({"bootstrap.servers": self.address, **options, **QUIET})
+
+    def backlog(self, prefix):
+        """Messages that aftercall's groups have yet to commit."""
+        total = 0
+        for stage, topics in SOURCES.items():
+            with closing(self.reader(f"{prefix}aftercall-{stage}")) as consumer:
+                for topic in topics:
+                    held = spans(consumer, prefix + topic)
+                    asked = [TopicPartition(prefix + topic, n) for n in held]
+                    for done in consumer.committed(asked, 30):
+                        low, high = held[done.partition]
+                        total += high - max(low, done.offset)
+        return total
 
     def read(self, topic):
         """Every message in the topic now."""
         consumer, messages = self.reader(), []
         try:
-            numbers = consumer.list_topics(topic, timeout=30).topics[topic].partitions
-            spans = {
-                n: consumer.get_watermark_offsets(TopicPartition(topic, n), 30) for n in numbers
-            }
-            left = {n: high for n, (low, high) in spans.items() if low < high}
-            consumer.assign([TopicPartition(topic, n, spans[n][0]) for n in left])
+            held = spans(consumer, topic)
+            left = {n: high for n, (low, high) in held.items() if low < high}
+            consumer.assign([TopicPartition(topic, n, held[n][0]) for n in left])
             while left:
                 for message in consumer.consume(1000, 0.05):
                     if message.error():
