@@ -9,11 +9,14 @@ import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
+from functools import reduce
 
 from agents.aggregation import (
     apply_changes,
     conclude,
     ended_at,
+    fingerprint,
+    merge,
     merge_calls,
     number_of,
     opts_out,
@@ -26,7 +29,9 @@ from streams.clock import Clock
 from streams.steps import Steps
 
 _TABLES = """
-CREATE TABLE calls (place INTEGER PRIMARY KEY, call_id TEXT UNIQUE, call TEXT);
+CREATE TABLE tellings (
+  place INTEGER PRIMARY KEY, call_id TEXT, mark TEXT, call TEXT, UNIQUE (call_id, mark)
+);
 CREATE TABLE decided (place INTEGER PRIMARY KEY, resolved TEXT);
 CREATE TABLE opt_outs (mode TEXT, phone TEXT, ended REAL, PRIMARY KEY (mode, phone));
 """
@@ -39,10 +44,15 @@ async def decide_all(
     # With no name, SQLite makes a private file that is gone when it closes, or when we are killed.
     with closing(sqlite3.connect("")) as spool:
         spool.executescript(_TABLES)
-        for call in calls:
-            _spool(spool, steps.redact(call, clock()))
+        spool.executemany(
+            "INSERT OR IGNORE INTO tellings (call_id, mark, call) VALUES (?, ?, ?)",
+            (
+                (call.call_id, fingerprint(call), call.model_dump_json())
+                for call in (steps.redact(raw, clock()) for raw in calls)
+            ),
+        )
 
-        pending = spool.execute("SELECT place, call FROM calls ORDER BY place")
+        pending = spool.execute("SELECT min(place), call_id FROM tellings GROUP BY call_id")
         askers = steps.settings.model_concurrency if steps.model else 1
         await asyncio.gather(*(_decide(spool, pending, steps) for _ in range(askers)))
 
@@ -50,22 +60,18 @@ async def decide_all(
             yield _record(spool, Resolved.model_validate_json(resolved), steps, clock())
 
 
-def _spool(spool: sqlite3.Connection, call: RedactedCall) -> None:
-    known = spool.execute("SELECT call FROM calls WHERE call_id = ?", [call.call_id]).fetchone()
-    if known:
-        call = merge_calls(RedactedCall.model_validate_json(known[0]), call)
-    spool.execute(
-        "INSERT INTO calls (call_id, call) VALUES (?, ?)"
-        " ON CONFLICT (call_id) DO UPDATE SET call = excluded.call",
-        [call.call_id, call.model_dump_json()],
-    )
-
-
 async def _decide(
     spool: sqlite3.Connection, pending: Iterator[tuple[int, str]], steps: Steps
 ) -> None:
-    for place, call in pending:
-        resolved = await steps.decide(RedactedCall.model_validate_json(call))
+    for place, call_id in pending:
+        told = spool.execute(
+            "SELECT call FROM tellings WHERE call_id = ? ORDER BY place", [call_id]
+        )
+        tellings = [RedactedCall.model_validate_json(call) for (call,) in told]
+        resolved = await steps.decide(reduce(merge_calls, tellings))
+        for telling in tellings:
+            if telling.turns != resolved.call.turns:  # It could hold the only opt-out.
+                resolved = merge(resolved, steps.decide_unasked(telling), steps.policy)
         spool.execute("INSERT INTO decided VALUES (?, ?)", [place, resolved.model_dump_json()])
         state = _state(resolved, steps)
         if (number := number_of(state)) and opts_out(state):

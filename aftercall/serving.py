@@ -102,7 +102,7 @@ async def _serve(settings: Settings, roles: Collection[str], host: str, port: in
         await asyncio.wait([http, work, signalled], return_when=asyncio.FIRST_COMPLETED)
 
         if work.done():
-            return await work  # It failed. What it left unfinished will be delivered again.
+            work.result()  # It failed. What it left unfinished will be delivered again.
 
         log.info("draining")
         server.should_exit = True

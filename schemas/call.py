@@ -1,11 +1,12 @@
 """One call shape for every provider, before and after redaction."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
 
+CallId = Annotated[str, Field(min_length=1, max_length=200)]
 Provider = Literal["retell", "vapi", "elevenlabs", "bland", "generic"]
 Mode = Literal["real", "rehearsal"]
 Direction = Literal["outbound", "inbound", "web"]
@@ -39,7 +40,7 @@ class Turn(Contract):
 class CallFacts(Contract):
     """The fields that may leave redaction. Adding one here adds it to the allow-list."""
 
-    call_id: str = Field(min_length=1, max_length=200)
+    call_id: CallId
     provider: Provider
     mode: Mode = "real"
     direction: Direction = "outbound"

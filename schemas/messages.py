@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
-from schemas.call import RedactedCall
+from schemas.call import CallId, RedactedCall
 from schemas.disposition import Disposition
 from schemas.extraction import Heard, ModelAnswer
 from schemas.markers import ImportedMarkers
@@ -53,6 +53,8 @@ class Extracted(Reading):
 class Resolved(Reading):
     kind: Literal["resolved"] = "resolved"
     disposition: Disposition
+    # Fingerprints of earlier tellings of the call, so that a provider's retry of one is not news.
+    superseded: list[str] = []
 
 
 class Order(Message):
@@ -65,12 +67,12 @@ class Order(Message):
         "expire_record",
         "erase",
     ]
-    call_id: str
+    call_id: CallId
 
 
 class Learned(Message):
     kind: Literal["learned"] = "learned"
-    call_id: str
+    call_id: CallId
     review_id: str
     note: LearningNote
 

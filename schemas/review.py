@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field, model_validator
 
 from schemas.base import Contract
+from schemas.call import CallId
 from schemas.disposition import VALUES, Dimension, Disposition, Value
 from schemas.extraction import Usage
 
@@ -35,7 +36,7 @@ class Review(ReviewRequest, extra="ignore"):
     format: Literal[1] = 1
     kind: Literal["review"] = "review"
     review_id: str
-    call_id: str
+    call_id: CallId
     reviewer: str
     at: AwareDatetime
     # Placeholders can make a redacted note longer than it was typed.

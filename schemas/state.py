@@ -44,6 +44,8 @@ class CallState(Message):
     history: list[Revision] = []
     # The latest outbox event, byte for byte, so that a repeat is the same in any release.
     event: str | None = None
+    # `event` has lost its text since it was sent. It is no longer that event, and is never sent.
+    reworded: bool = False
 
     @property
     def current(self) -> Revision | None:
@@ -56,6 +58,10 @@ class CallState(Message):
     @property
     def opted_out(self) -> bool:
         return self.current is not None and self.current.headline == "do_not_call"
+
+    @property
+    def ever_opted_out(self) -> bool:
+        return any(revision.headline == "do_not_call" for revision in self.history)
 
     def record(self) -> CallRecord | None:
         """The call as consumers know it; None until it has been decided."""

@@ -13,7 +13,7 @@ from streams.faults import patiently
 from streams.packing import unpack
 from streams.settings import PipelineSettings
 from streams.store import Store
-from streams.tables import CALLS, POSITIONS, read_positions
+from streams.tables import CALLS, POSITIONS, Tables, read_positions
 
 Ask = Callable[[], Awaitable[ModelAnswer]]
 
@@ -106,10 +106,25 @@ class Answers:
             await asyncio.sleep(_POLL_S)
 
         self._recent[call_id] = _Recent(monotonic(), answer)
-        await patiently(
-            partial(self._store.run, "SET", key, answer.model_dump_json(), "EX", _KEPT_S)
-        )
+        await patiently(partial(self._keep, call_id, answer))
         return answer
+
+    async def _keep(self, call_id: str, answer: ModelAnswer) -> None:
+        keep = (
+            "SET",
+            self._store.key(answer_key(call_id)),
+            answer.model_dump_json(),
+            "EX",
+            _KEPT_S,
+        )
+        if await self._store.run(*keep, "XX"):
+            return
+        # The claim has gone: it lapsed, or the call was erased while the model thought.
+        state = await Tables(self._store).state(call_id)
+        if state is None or state.text == "kept":
+            await self._store.run(*keep)
+        else:
+            self._recent.pop(call_id, None)
 
     async def _look(self, call_id: str) -> tuple[dict[str, int], CallState | None, bytes | None]:
         keys = [POSITIONS, CALLS, answer_key(call_id)]

@@ -17,7 +17,7 @@ from schemas.rules import Rule
 from streams.answers import Answers
 from streams.faults import patiently
 from streams.metrics import Metrics
-from streams.steps import Steps
+from streams.steps import NOT_NEEDED, Steps
 from streams.tables import Tables
 
 log = structlog.get_logger()
@@ -64,8 +64,7 @@ class Extractor:
         ).inc()
         return Extracted(call=call, heard=heard, answer=answer)
 
-    async def answer(self, question: Question) -> Extracted | None:
-        """None where the call has been erased, and must go no further."""
+    async def answer(self, question: Question) -> Extracted:
         call, asked = question.call, False
 
         async def ask() -> ModelAnswer:
@@ -81,7 +80,8 @@ class Extractor:
         answer = await self.answers.once(call.call_id, ask)
         if not asked:
             self._metrics.model_skips.labels("reused").inc()
-        return Extracted(call=call, heard=question.heard, answer=answer) if answer else None
+        # An erased call is not put to the model. It goes on all the same, as it may be an opt-out.
+        return Extracted(call=call, heard=question.heard, answer=answer or NOT_NEEDED)
 
     async def _live_rules(self) -> list[Rule]:
         if monotonic() > self._rules_fresh_until:

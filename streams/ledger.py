@@ -31,6 +31,8 @@ from streams.packing import pack, unpack
 from streams.spending import SPENT
 from streams.tables import CALLS, POSITIONS, WIPING, Tables, campaigns_key, read_positions
 
+_PAGE = 500
+
 # Commands are text, and go as one JSON argument: Python pays for each argument that it sends.
 TextCommand = tuple[str, ...]
 
@@ -70,6 +72,10 @@ class Plan:
     # The JSON of each changed state; None for one that is removed.
     written: dict[str, bytes | None] = field(default_factory=dict)
 
+    @property
+    def states(self) -> list[CallState]:
+        return [update.after for update in self.updates if update.after]
+
     def add(self, update: Update) -> None:
         if update.changed:
             self.written[update.call_id] = state_json(update.after)
@@ -78,6 +84,14 @@ class Plan:
 
 def state_json(state: CallState | None) -> bytes | None:
     return state.__pydantic_serializer__.to_json(state) if state else None
+
+
+def _misjudged(states: Iterable[CallState], opt_outs: dict[Number, float]) -> set[str]:
+    return {
+        state.call_id
+        for state in states
+        if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out
+    }
 
 
 class Ledger:
@@ -152,29 +166,24 @@ class Ledger:
                 await self._store.run("UNLINK", *doomed)
         await self._store.run("DEL", key(POSITIONS))
 
-    async def rechecks(self, updates: Sequence[Update]) -> list[Order]:
+    async def rechecks(self, stored: Sequence[CallState]) -> list[Order]:
         """The calls that are now wrong about whether their number has opted out.
 
         Calls to one number are stored by different workers, in any order. Each side looks for the
         other after its own write, so whichever comes second sees the first.
         """
-        suspects = {u.call_id: u.after for u in updates if u.after and u.after.current}
-        affected = {
-            number
-            for state in suspects.values()
-            if (number := number_of(state))
-            and any(revision.headline == "do_not_call" for revision in state.history)
-        }
-        for _, phone in affected:
-            calls = await self._tables.members(indexes.by_phone(phone))
-            others = await self._tables.get([call for call, _ in calls if call not in suspects])
-            suspects |= {state.call_id: state for state in others if state and state.current}
-        opt_outs = await self._opt_outs(suspects.values())
-        return [
-            Order(kind="recheck", call_id=call_id)
-            for call_id, state in suspects.items()
-            if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out
-        ]
+        opt_outs = await self._opt_outs(stored)
+        wrong = _misjudged(stored, opt_outs)
+        for state in stored:
+            # Only a number's first opt-out, made or lifted, bears on the calls after it.
+            number = number_of(state)
+            if number and state.ever_opted_out and not follows_opt_out(state, opt_outs):
+                since = ended_at(state).timestamp()
+                later = await self._tables.members(indexes.by_phone(number[1]), low=since)
+                for start in range(0, len(later), _PAGE):
+                    page = await self._tables.get([c for c, _ in later[start : start + _PAGE]])
+                    wrong |= _misjudged([s for s in page if s and number_of(s) == number], opt_outs)
+        return [Order(kind="recheck", call_id=call_id) for call_id in wrong]
 
     async def _opt_outs(self, states: Iterable[CallState]) -> dict[Number, float]:
         numbers = [number for number in {number_of(state) for state in states} if number]

@@ -23,7 +23,7 @@ from streams.settings import PipelineSettings
 log = structlog.get_logger()
 
 NO_RULES = RuleSet()
-_NOT_NEEDED = ModelAnswer(status="not_needed")
+NOT_NEEDED = ModelAnswer(status="not_needed")
 _OFF = ModelAnswer(status="off")
 
 
@@ -46,9 +46,9 @@ class Steps:
     def without_asking(self, call: RedactedCall, heard: Heard) -> ModelAnswer | None:
         """The model step's result where it takes no request; None where it does."""
         if not call.callee_spoke:
-            return _NOT_NEEDED
+            return NOT_NEEDED
         if not needs_model(call, provider_findings(call, heard, self.policy), heard):
-            return _NOT_NEEDED
+            return NOT_NEEDED
         if call.mode == "rehearsal":
             return impersonate(call, heard, self.settings.markers)
         return None if self.model else _OFF
@@ -69,6 +69,10 @@ class Steps:
 
     def resolve_or_pass(self, extraction: Extracted | Parked) -> Resolved | Parked:
         return extraction if isinstance(extraction, Parked) else self.resolve(extraction)
+
+    def decide_unasked(self, call: RedactedCall) -> Resolved:
+        """For a telling that is kept only if it holds an opt-out, and is not worth a request."""
+        return self.resolve(Extracted(call=call, heard=self.listen(call), answer=NOT_NEEDED))
 
     async def decide(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> Resolved:
         """Extraction and resolution in one go, with nothing stored."""

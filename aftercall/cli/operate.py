@@ -87,7 +87,12 @@ def erase(
 
     if not (call_ids or phone):
         fail("name a call id, or a number with --phone")
-    erased = asyncio.run(forget(load_settings(), call_ids or [], phone or []))
+    settings = load_settings()
+    erased = asyncio.run(forget(settings, call_ids or [], phone or []))
+    if phone and settings.kafka_brokers:
+        typer.echo(
+            "Calls still in a backlog are not found by number; repeat once it clears.", err=True
+        )
     for call_id, known in erased.items():
         typer.echo(f"{call_id}: " + ("erased" if known else "not stored; refused if it arrives"))
     if not erased:

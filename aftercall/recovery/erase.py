@@ -20,6 +20,8 @@ async def erase(
 ) -> dict[str, bool]:
     """Each call erased, and whether it was known. An unknown id is marked too, in case it is on
     its way."""
+    if not all(0 < len(call_id) <= 200 for call_id in call_ids):
+        raise Refusal("a call id has 1 to 200 characters")
     numbers = {normalise_phone(phone) or "" for phone in phones}
     if "" in numbers:
         raise Refusal("--phone takes a number such as +14155550122")
@@ -42,7 +44,7 @@ async def _calls_to(backend: Backend, numbers: set[str]) -> set[str]:
     found = set()
     if numbers and isinstance(backend, EmbeddedBackend):
         # Before the index, so that a call that moves from one to the other is not missed.
-        found = {m.call_id async for _, m in backend.all_waiting() if m.call.phone in numbers}
+        found = {c.call_id async for _, c in backend.unfinished() if c.phone in numbers}
     for number in numbers:
         found |= {call_id for call_id, _ in await backend.tables.members(indexes.by_phone(number))}
     return found

@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Sequence
 from typing import assert_never
 
-from agents.aggregation.forgetting import without_text
+from agents.aggregation.forgetting import without_notes, without_text
 from agents.aggregation.merge import merge, merge_calls
-from agents.aggregation.record import final_disposition
+from agents.aggregation.record import final_disposition, may_hold_opt_out
 from agents.resolution import Policy
 from schemas.call import RedactedCall
 from schemas.messages import Change, Learned, MarkersImported, Order, Parked, Resolved
@@ -25,7 +25,15 @@ def apply_changes(state: CallState, changes: Sequence[Change], policy: Policy) -
 
 def _apply(state: CallState, change: Change, policy: Policy) -> CallState:
     if state.text != "kept" and not isinstance(change, Order | Review):
-        return state  # No redelivery brings the text back.
+        # No redelivery brings the text back, but an opt-out that was on its way is still heard.
+        if isinstance(change, Resolved) and _brings_opt_out(state, change):
+            late = {
+                "resolved": change,
+                "text": "kept",
+                "first_received_at": state.first_received_at or change.call.received_at,
+            }
+            return without_text(state.model_copy(update=late), state.text)
+        return state
     match change:
         case Resolved():
             return _resolve(state, change, policy)
@@ -43,12 +51,27 @@ def _apply(state: CallState, change: Change, policy: Policy) -> CallState:
             assert_never(change)
 
 
+def _brings_opt_out(state: CallState, incoming: Resolved) -> bool:
+    if state.resolved:
+        return (
+            bool(incoming.disposition.vector.d5Compliance)
+            and not state.resolved.disposition.vector.d5Compliance
+        )
+    return may_hold_opt_out(state.model_copy(update={"resolved": incoming}))
+
+
 def _resolve(state: CallState, incoming: Resolved, policy: Policy) -> CallState:
     resolved = merge(state.resolved, incoming, policy) if state.resolved else incoming
     parked = state.parked
+    was = state.resolved.disposition if state.resolved else resolved.disposition
+    same_doubt = (was.headline, was.review_reasons) == (
+        resolved.disposition.headline,
+        resolved.disposition.review_reasons,
+    )
     return state.model_copy(
         update={
             "resolved": resolved,
+            "timed_out": state.timed_out and same_doubt,
             "parked": parked if parked and _adds_words(parked.call, resolved.call) else None,
             "first_received_at": state.first_received_at or incoming.call.received_at,
             "sampled": state.sampled if state.resolved else _drawn(resolved, policy),
@@ -91,7 +114,9 @@ def _review(state: CallState, review: Review) -> CallState:
         seen=final_disposition(state) if state.resolved else None,
         sampled=state.sampled,
     )
-    return state.model_copy(update={"reviews": [*state.reviews, kept]})
+    return state.model_copy(
+        update={"reviews": [*state.reviews, kept if state.text == "kept" else without_notes(kept)]}
+    )
 
 
 def _learn(state: CallState, learned: Learned) -> CallState:
@@ -109,7 +134,8 @@ def _obey(state: CallState, order: Order) -> CallState:
         case "erase" if state.text != "erased":
             return without_text(state, "erased")
         case "expire_text" if state.text == "kept" and state.resolved:
-            return without_text(state, "expired")
+            awaited = "possible_opt_out" in final_disposition(state).review_reasons
+            return state if awaited else without_text(state, "expired")
         case "time_out" if state.current and "possible_opt_out" not in state.current.doubts:
             return state.model_copy(update={"timed_out": True})
         case _:

@@ -2,55 +2,72 @@
 
 from typing import Literal
 
-from agents.aggregation.record import final_disposition
+from agents.aggregation.merge import opted_out
+from agents.aggregation.record import final_disposition, was_quiet
 from schemas.disposition import Disposition, Entry, Vector
 from schemas.extraction import Heard, ModelAnswer
+from schemas.markers import MarkerProfile
+from schemas.messages import Resolved
 from schemas.review import KeptReview, LearningNote
 from schemas.state import CallState
 
 _MARKERS_WORDS: dict[str, object] = {"markers": [], "outcome_reasoning": None}
+_PRESUMED_OPT_OUT = Entry(value="DO_NOT_CALL", confidence=0.7, source="default")
 
 
 def without_text(state: CallState, why: Literal["expired", "erased"]) -> CallState:
     """Keep the verdicts, drop the words. The caller writes the event again.
 
-    Expiry keeps the markers' figures, for comparison. Erasure also takes the markers and the way
-    back to the lead, save the number of an opt-out, which must never be rung again.
+    Expiry keeps the markers' figures, for comparison. Erasure also takes those and the way back to
+    the lead, save the number of an opt-out, which must never be rung again.
     """
-    erased = why == "erased"
-    resolved = state.resolved
-    if resolved:
-        opted_out = final_disposition(state).headline == "do_not_call"
-        gone: dict[str, object] = {"turns": [], "summary": None}
-        if erased:
-            gone |= {"keys": {}, "phone": resolved.call.phone if opted_out else None}
-        answer = resolved.answer
-        figures = answer.profile.model_copy(update=_MARKERS_WORDS)
-        resolved = resolved.model_copy(
-            update={
-                "call": resolved.call.model_copy(update=gone),
-                "heard": Heard(dictionary_version=resolved.heard.dictionary_version),
-                "answer": ModelAnswer(
-                    status=answer.status,
-                    failure=answer.failure,
-                    model=answer.model,
-                    usage=answer.usage,
-                    rules_version=answer.rules_version,
-                ).model_copy(update={} if erased else {"profile": figures}),
-                "disposition": _unquoted(resolved.disposition),
-            }
-        )
-    imported = state.imported
+    erased, imported = why == "erased", state.imported
     return state.model_copy(
         update={
             "text": why,
-            "resolved": resolved,
+            "resolved": state.resolved and _bare(state, state.resolved, erased),
             "parked": None,
-            "reviews": [_without_notes(kept) for kept in state.reviews],
-            "imported": None
-            if erased or not imported
-            else imported.model_copy(update=_MARKERS_WORDS),
+            "reviews": [without_notes(kept) for kept in state.reviews],
+            "imported": imported.model_copy(update=_MARKERS_WORDS)
+            if imported and not erased
+            else None,
         }
+    )
+
+
+def without_notes(kept: KeptReview) -> KeptReview:
+    return kept.model_copy(
+        update={
+            "review": kept.review.model_copy(update={"note": None}),
+            "seen": kept.seen and _unquoted(kept.seen),
+            "learned": LearningNote(),
+        }
+    )
+
+
+def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
+    final, decided, answer = final_disposition(state), resolved.disposition, resolved.answer
+    # With the words gone nobody can settle a possible opt-out, so it is taken for one.
+    presumed = "possible_opt_out" in final.review_reasons
+    gone: dict[str, object] = {"turns": [], "summary": None}
+    if erased:
+        suppressed = presumed or final.headline == "do_not_call"
+        gone |= {"keys": {}, "phone": resolved.call.phone if suppressed else None}
+    return Resolved(
+        call=resolved.call.model_copy(update=gone),
+        heard=Heard(
+            dictionary_version=resolved.heard.dictionary_version, said_little=was_quiet(state)
+        ),
+        answer=ModelAnswer(
+            status=answer.status,
+            failure=answer.failure,
+            model=answer.model,
+            usage=answer.usage,
+            rules_version=answer.rules_version,
+            profile=MarkerProfile() if erased else answer.profile.model_copy(update=_MARKERS_WORDS),
+        ),
+        attempt=resolved.attempt,
+        disposition=_unquoted(opted_out(decided, _PRESUMED_OPT_OUT) if presumed else decided),
     )
 
 
@@ -60,13 +77,3 @@ def _unquoted(disposition: Disposition) -> Disposition:
         for dimension, entry in disposition.vector.entries().items()
     }
     return disposition.model_copy(update={"vector": Vector(**bare), "callback": None})
-
-
-def _without_notes(kept: KeptReview) -> KeptReview:
-    return kept.model_copy(
-        update={
-            "review": kept.review.model_copy(update={"note": None}),
-            "seen": kept.seen and _unquoted(kept.seen),
-            "learned": LearningNote(),
-        }
-    )

@@ -1,15 +1,28 @@
 """Two tellings of one call become one, the same in either order of arrival."""
 
+import hashlib
 from datetime import datetime
 
 from agents.resolution import Policy, resolve
-from schemas.call import CallFacts, RedactedCall
+from schemas.call import RedactedCall
 from schemas.disposition import Disposition, Entry
+from schemas.extraction import Heard, Hint, ModelAnswer
 from schemas.messages import Resolved
+
+_MAX_SUPERSEDED = 20
+
+
+def fingerprint(call: RedactedCall) -> str:
+    """The same for every delivery of one telling."""
+    told = call.model_dump_json(exclude={"received_at"})
+    return hashlib.blake2b(told.encode(), digest_size=8).hexdigest()
 
 
 def merge_calls(stored: RedactedCall, incoming: RedactedCall) -> RedactedCall:
-    """The later telling wins, but borrows from the other what it lacks, an opt-out above all."""
+    """The later telling wins, but borrows from the other what it lacks, an opt-out above all.
+
+    Returns `stored` itself where the other adds nothing.
+    """
     earlier, later = sorted((incoming, stored), key=_knowledge)
     borrowed = {
         name: getattr(earlier, name)
@@ -21,40 +34,52 @@ def merge_calls(stored: RedactedCall, incoming: RedactedCall) -> RedactedCall:
     if earlier.ending == "opt_out":
         borrowed["ending"] = "opt_out"
     merged = later.model_copy(update=borrowed)
-    return stored if _same_facts(merged, stored) and merged.keys == stored.keys else merged
+    return stored if fingerprint(merged) == fingerprint(stored) else merged
 
 
 def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
-    call = merge_calls(stored.call, incoming.call)
+    seen_before = fingerprint(incoming.call) in stored.superseded
+    call = stored.call if seen_before else merge_calls(stored.call, incoming.call)
     replayed = incoming.attempt > stored.attempt
-    fresh_reading = call.turns == incoming.call.turns and (
-        replayed or call.turns != stored.call.turns
-    )
-    heard = incoming.heard if fresh_reading else stored.heard
+    other_words = incoming.call.turns != stored.call.turns
+    reads_these_words = call.turns == incoming.call.turns
+    fresh = reads_these_words and (replayed or other_words)
 
-    # An answer that was paid for stands, so that no repeat can flip it. Only a replay asks again.
+    heard = incoming.heard if fresh else stored.heard
     if stored.answer.status == "ok":
-        fresh_answer = replayed and incoming.answer.status == "ok"
+        # An answer that was paid for stands, so that no repeat can flip it. A replay asks again.
+        new_answer = replayed and incoming.answer.status == "ok"
     else:
-        fresh_answer = (
-            fresh_reading
-            or incoming.answer.status == "ok"
-            or (call is not stored.call and call.turns == incoming.call.turns)
-        )
-    answer = incoming.answer if fresh_answer else stored.answer
+        retold = call is not stored.call and reads_these_words
+        new_answer = fresh or retold or incoming.answer.status == "ok"
+    answer = incoming.answer if new_answer else stored.answer
+    if other_words:
+        heard, answer = _keeping_doubt(stored if fresh else incoming, heard, answer)
 
-    # An earlier telling can still hold the only opt-out.
-    opt_out = stored.disposition.vector.d5Compliance or incoming.disposition.vector.d5Compliance
-    unchanged = call is stored.call and heard == stored.heard and answer == stored.answer
+    unchanged = call is stored.call and (heard, answer) == (stored.heard, stored.answer)
     decided = (
         stored.disposition if unchanged and not replayed else resolve(call, heard, answer, policy)
     )
+    opt_out = stored.disposition.vector.d5Compliance or incoming.disposition.vector.d5Compliance
+    superseded = stored.superseded + ([] if call is stored.call else [fingerprint(stored.call)])
     return Resolved(
         call=call,
         heard=heard,
         answer=answer,
         attempt=max(stored.attempt, incoming.attempt),
-        disposition=_keeping(opt_out, decided),
+        disposition=opted_out(decided, opt_out) if opt_out else decided,
+        superseded=superseded[-_MAX_SUPERSEDED:],
+    )
+
+
+def opted_out(decided: Disposition, opt_out: Entry) -> Disposition:
+    """Only a reviewer lifts an opt-out: no later analysis, dictionary or model does."""
+    if decided.vector.d5Compliance:
+        return decided
+    return Disposition(
+        headline="do_not_call",
+        decided_by="d5Compliance",
+        vector=decided.vector.model_copy(update={"d5Compliance": opt_out}),
     )
 
 
@@ -62,16 +87,17 @@ def _knowledge(call: RedactedCall) -> tuple[bool, datetime]:
     return call.final, call.sent_at or call.received_at
 
 
-def _same_facts(one: CallFacts, other: CallFacts) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in CallFacts.model_fields)
-
-
-def _keeping(opt_out: Entry | None, decided: Disposition) -> Disposition:
-    """Only a reviewer lifts an opt-out: no later analysis, dictionary or model does."""
-    if opt_out is None or decided.vector.d5Compliance:
-        return decided
-    return Disposition(
-        headline="do_not_call",
-        decided_by="d5Compliance",
-        vector=decided.vector.model_copy(update={"d5Compliance": opt_out}),
+def _keeping_doubt(other: Resolved, heard: Heard, answer: ModelAnswer) -> tuple[Heard, ModelAnswer]:
+    """A hint of an opt-out that only one transcript holds stays open: the model saw only one."""
+    ours, theirs = _opt_out_hints(heard), _opt_out_hints(other.heard)
+    if ours.keys() == theirs.keys() or not other.call.turns:
+        return heard, answer
+    carried = [hint for quote, hint in theirs.items() if quote not in ours]
+    return (
+        heard.model_copy(update={"hints": heard.hints + carried}),
+        answer.model_copy(update={"no_opt_out": False}),
     )
+
+
+def _opt_out_hints(heard: Heard) -> dict[str, Hint]:
+    return {hint.evidence.quote: hint for hint in heard.hints if hint.kind == "opt_out"}

@@ -18,8 +18,18 @@ def final_disposition(state: CallState) -> Disposition:
     reviews = state.applied_reviews
     if not reviews:
         return resolved.disposition
-    quiet = state.text == "kept" and said_little(resolved.call, resolved.heard)
-    return with_reviews(resolved.disposition, reviews, said_little=quiet)
+    return with_reviews(resolved.disposition, reviews, said_little=was_quiet(state))
+
+
+def was_quiet(state: CallState) -> bool:
+    assert state.resolved is not None
+    call, heard = state.resolved.call, state.resolved.heard
+    return said_little(call, heard) if state.text == "kept" else heard.said_little
+
+
+def may_hold_opt_out(state: CallState) -> bool:
+    final = final_disposition(state)
+    return final.headline == "do_not_call" or "possible_opt_out" in final.review_reasons
 
 
 def ended_at(state: CallState) -> datetime:
@@ -31,14 +41,25 @@ def revise(state: CallState, policy: Policy, now: datetime, *, force: bool = Fal
     """Give the call a new revision and event, if what a consumer would read has changed."""
     last = state.current
     if last and state.event and not force:
-        announced = DispositionEvent.model_validate_json(state.event).data
-        if announced == _data(state, policy, last.number, announced.previous_headline):
+        sent = DispositionEvent.model_validate_json(state.event).data
+        data = _data(state, policy, last.number, sent.previous_headline)
+        if data == sent:
             return state
+        if state.text != "kept" and _revision(data, last.at) == last:
+            # Only words have gone, and that is no news to a dialer.
+            return state.model_copy(update={"event": _event(data, now), "reworded": True})
 
     data = _data(state, policy, last.number + 1 if last else 1, last.headline if last else None)
-    revision = Revision(
+    history = [*state.history, _revision(data, now)]
+    return state.model_copy(
+        update={"history": history, "event": _event(data, now), "reworded": False}
+    )
+
+
+def _revision(data: DispositionData, at: datetime) -> Revision:
+    return Revision(
         number=data.revision,
-        at=now,
+        at=at,
         headline=data.headline,
         source=data.source,
         next_action=data.next_action,
@@ -46,16 +67,6 @@ def revise(state: CallState, policy: Policy, now: datetime, *, force: bool = Fal
         party=data.disposition_vector.value("d2Party"),
         doubts=data.review_reasons if data.needs_review else [],
     )
-    history = [*state.history, revision]
-    return state.model_copy(update={"history": history, "event": _event(data, now)})
-
-
-def reword(state: CallState, policy: Policy, now: datetime) -> CallState:
-    """Write the stored event again without the text that has gone. It is no news, and not sent."""
-    assert state.current is not None
-    previous = state.history[-2].headline if len(state.history) > 1 else None
-    data = _data(state, policy, state.current.number, previous)
-    return state.model_copy(update={"event": _event(data, now)})
 
 
 def _event(data: DispositionData, now: datetime) -> str:

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from agents.aggregation.record import ended_at, final_disposition, revise, reword
+from agents.aggregation.record import ended_at, final_disposition, may_hold_opt_out, revise
 from agents.resolution import Policy
 from schemas.call import Mode
-from schemas.messages import Change, Learned, Order, Parked
+from schemas.messages import Change
 from schemas.state import CallState
 
 # An opt-out belongs to a number. A rehearsal's never suppresses a real call.
 Number = tuple[Mode, str]
+
+# Changes that give no event, unless they happen to revise the call.
+_SILENT = {"parked", "learned", "expire_text", "expire_record"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,32 +64,24 @@ def conclude(
     """Finish a state to which `changes` have been applied."""
     call_id = state.call_id
     start = before or CallState(call_id=call_id)
-    orders = {change.kind for change in changes if isinstance(change, Order)}
-    if "expire_record" in orders and start.current and not opts_out(state):
+    kinds = {change.kind for change in changes}
+    if "expire_record" in kinds and start.current and not may_hold_opt_out(state):
         marker = CallState(call_id=call_id, version=start.version + 1, text="erased")
         return Update(call_id, before, marker if state.text == "erased" else None, announce=False)
 
     if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out:
         state = state.model_copy(update={"after_opt_out": not state.after_opt_out})
-    announce = any(_is_news(change, state) for change in changes)
+    if before is None and state == start:
+        return Update(call_id, None, None, announce=False)
+
     if state == start:
-        return Update(call_id, before, before, announce and start.event is not None)
-
-    if state.resolved and announce:
-        reviewed = len(state.applied_reviews) > len(start.applied_reviews)
-        state = revise(state, policy, now, force=reviewed)
-    elif state.current and state.text != start.text:
-        state = reword(state, policy, now)
-    after = state.model_copy(update={"version": start.version + 1})
-    return Update(call_id, before, after, announce and after.event is not None)
-
-
-def _is_news(change: Change, state: CallState) -> bool:
-    if isinstance(change, Parked | Learned):
-        return False
-    if state.text == "erased":
-        # Erasure takes a call's events out of the embedded outbox, and an opt-out must get through.
-        return change.kind == "erase" and opts_out(state)
-    if state.text == "expired":
-        return change.kind in ("review", "recheck", "time_out")
-    return True
+        state = start
+    else:
+        if state.resolved:
+            reviewed = len(state.applied_reviews) > len(start.applied_reviews)
+            # Erasure takes a call's events out of the embedded outbox; an opt-out must get through.
+            erased_opt_out = state.text == "erased" != start.text and opts_out(state)
+            state = revise(state, policy, now, force=reviewed or erased_opt_out)
+        state = state.model_copy(update={"version": start.version + 1})
+    announce = bool(state.event and not state.reworded and kinds - _SILENT)
+    return Update(call_id, before, state, announce or len(state.history) > len(start.history))

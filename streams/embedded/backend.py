@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 
 import structlog
+from pydantic import ValidationError
 
+from schemas.call import RedactedCall
 from schemas.messages import Change, DeadLetter, Redacted
 from schemas.rules import Rule
 from streams.backend import Arrival
@@ -25,6 +27,8 @@ log = structlog.get_logger()
 
 WAITING = "waiting"
 _DEAD_LETTERS = "dead-letters"
+# Opt-outs whose later calls have yet to be looked at.
+_UNCHECKED = "unchecked"
 _LOG = "embedded"
 
 _ENQUEUE = """
@@ -33,8 +37,8 @@ for _, message in ipairs(ARGV) do
 end
 """
 
-# A call's place in the waiting table, and what has become of it. None: it is only to leave.
-Finished = tuple[int, Change | None]
+# A call's place in the waiting table, and what has become of it.
+Finished = tuple[int, Change]
 
 
 class EmbeddedBackend:
@@ -60,8 +64,10 @@ class EmbeddedBackend:
             calls = [self._steps.redact(arrival.call, self._clock()) for arrival in arrivals]
         # An erased call's text must not get back into the file, even for a moment.
         stored = await self.tables.get([call.call_id for call in calls])
-        calls = [c for c, s in zip(calls, stored, strict=True) if not s or s.text == "kept"]
-        await self.release([Redacted(call=call) for call in calls])
+        erased = {state.call_id for state in stored if state and state.text != "kept"}
+        await self.release([Redacted(call=call) for call in calls if call.call_id not in erased])
+        if erased:  # Only an opt-out is kept of these.
+            await self.submit([self._steps.decide_unasked(c) for c in calls if c.call_id in erased])
         for call in calls:
             self._metrics.redacted(call)
 
@@ -77,8 +83,8 @@ class EmbeddedBackend:
 
         Calls that could not be stored stay in the table, and are returned with their errors.
         """
-        places = {place: change.call_id if change else None for place, change in finished}
-        return await self._write([change for _, change in finished if change], places)
+        places = {place: change.call_id for place, change in finished}
+        return await self._write([change for _, change in finished], places)
 
     async def waiting(self, after: int, limit: int) -> list[tuple[int, str]]:
         found = await self.tables.members(WAITING, low=after + 1, limit=limit)
@@ -107,15 +113,31 @@ class EmbeddedBackend:
                 await self._store.run("HDEL", key, letter.position)
             yield letter
 
+    async def unfinished(self) -> AsyncIterator[tuple[TextCommand, RedactedCall]]:
+        """Calls that wait or were set aside, each with the command that takes it out."""
+        async for place, message in self.all_waiting():
+            yield self._leave(place), message.call
+        async for letter in self.dead_letters():
+            with suppress(ValidationError):
+                call = Redacted.model_validate_json(letter.payload).call
+                yield ("HDEL", self._store.key(_DEAD_LETTERS), letter.position), call
+
     async def purge(self, call_ids: set[str]) -> None:
         """Take erased calls out of the waiting table and the dead letters, then out of the file."""
-        async for place, message in self.all_waiting():
-            if message.call_id in call_ids:
-                await self._store.run(*self._leave(place))
-        async for letter in self.dead_letters():
-            if letter.call_id in call_ids:
-                await self._store.run("HDEL", self._store.key(_DEAD_LETTERS), letter.position)
+        async for take_out, call in self.unfinished():
+            if call.call_id in call_ids:
+                await self._write([self._steps.decide_unasked(call)], {})  # It may be an opt-out.
+                await self._store.run(*take_out)
         await rewrite_file(self._store)
+
+    async def recheck(self) -> None:
+        """Tell the later calls to each number that has opted out, or no longer has."""
+        key = self._store.key(_UNCHECKED)
+        if call_ids := [call_id.decode() for call_id in await self._store.run("SMEMBERS", key)]:
+            opt_outs = list(filter(None, await self.tables.get(call_ids)))
+            if orders := await self._ledger.rechecks(opt_outs):
+                await self._write(orders, {})
+            await self._store.run("SREM", key, *call_ids)
 
     async def all_waiting(self) -> AsyncIterator[tuple[int, Redacted]]:
         place = 0
@@ -140,7 +162,7 @@ class EmbeddedBackend:
         return "ZREMRANGEBYSCORE", self._store.key(WAITING), str(place), str(place)
 
     async def _write(
-        self, changes: Sequence[Change], places: dict[int, str | None]
+        self, changes: Sequence[Change], places: dict[int, str]
     ) -> dict[str, Exception]:
         # The lock orders this process's writes; the position, those of other commands.
         async with self._writing:
@@ -149,6 +171,7 @@ class EmbeddedBackend:
                 now = self._clock()
                 plan = await self._ledger.plan(changes, now)
                 first = max(plan.positions.get(_LOG, 0) + 1, microseconds(now))
+                opt_outs = [state.call_id for state in plan.states if state.ever_opted_out]
                 also = [
                     *self.outbox.entries(plan.updates, first),
                     *(
@@ -156,11 +179,12 @@ class EmbeddedBackend:
                         for p, call_id in places.items()
                         if call_id not in plan.failures
                     ),
+                    *(("SADD", self._store.key(_UNCHECKED), call_id) for call_id in opt_outs),
                 ]
                 stored = await self._ledger.write(plan, _LOG, first + len(plan.updates), also)
         self._metrics.stored(plan.updates, self._clock())
-        if rechecks := await self._ledger.rechecks(plan.updates):
-            await self._write(rechecks, {})
+        if opt_outs:
+            await self.recheck()
         return plan.failures
 
 

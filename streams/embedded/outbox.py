@@ -48,7 +48,7 @@ class Outbox:
             if not (update.changed and known and known.resolved):
                 continue
             order, events = map(self._store.key, _keys(known.resolved.call.mode))
-            if before and (after is None or after.text != before.text):
+            if before and after and after.text == "erased" != before.text:
                 for revision in before.history:
                     yield "ZREM", order, f"{revision.number}:{update.call_id}"
                     yield "HDEL", events, f"{revision.number}:{update.call_id}"

@@ -57,6 +57,7 @@ class EmbeddedPipeline:
         await ensure_running(self._settings.data_dir, self.backend.tables.store)
         self._extractor.answers.forget_old()
         await self._worker.measure()
+        await self.backend.recheck()  # Finds work only after a kill.
         expired = self._clock() - timedelta(days=self._settings.outbox_retention_days)
         for mode in get_args(Mode):
             await self.backend.outbox.trim(expired, mode)

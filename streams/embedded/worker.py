@@ -95,9 +95,9 @@ class EmbeddedWorker:
         except Exception as error:
             await self._set_aside(place, question.call.call_id, "extraction", error)
 
-    def _resolve(self, place: int, extraction: Extracted | Parked | None) -> None:
+    def _resolve(self, place: int, extraction: Extracted | Parked) -> None:
         with self._metrics.stage_seconds.labels("resolution").time():
-            change = self._steps.resolve_or_pass(extraction) if extraction else None
+            change = self._steps.resolve_or_pass(extraction)
         self._finished.put_nowait((place, change))
 
     async def _store_finished(self) -> None:
@@ -109,7 +109,7 @@ class EmbeddedWorker:
             with self._metrics.stage_seconds.labels("aggregation").time():
                 failures = await patiently(partial(self._backend.finish, batch))
             for place, change in batch:
-                if change and change.call_id in failures:
+                if change.call_id in failures:
                     error = failures[change.call_id]
                     await self._set_aside(place, change.call_id, "aggregation", error)
                 self._unfinished.pop(place, None)

@@ -1,6 +1,7 @@
 """What each agent does with a batch. Each returns once the broker has confirmed its results."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -129,7 +130,7 @@ class Stages:
             if change.call_id in plan.failures
         ]
         await self._send(out)
-        rechecks = await patiently(partial(self._backend.states.ledger.rechecks, plan.updates))
+        rechecks = await patiently(partial(self._backend.states.ledger.rechecks, plan.states))
         await self._send([keyed(topics.RESOLVED, order) for order in rechecks])
 
     async def _store(self, partition: int, changes: Sequence[Change]) -> Plan:
@@ -142,8 +143,7 @@ class Stages:
     async def _answer(self, record: ConsumerRecord, question: Question) -> None:
         out: list[Outgoing] = []
         with self._or_set_aside("extraction", record, out):
-            if extracted := await self._extractor.answer(question):
-                out.append(keyed(topics.EXTRACTED, extracted))
+            out.append(keyed(topics.EXTRACTED, await self._extractor.answer(question)))
         await self._send(out)
         self.on_answer()
 
@@ -186,7 +186,10 @@ class Stages:
 
 
 def _sent_at(record: ConsumerRecord) -> datetime:
-    return datetime.fromtimestamp(record.timestamp / 1000, UTC)
+    """Another producer's timestamp may be in the wrong unit, or missing."""
+    return datetime.fromtimestamp(
+        min(record.timestamp / 1000, time.time()) if record.timestamp > 0 else time.time(), UTC
+    )
 
 
 def _provider(record: ConsumerRecord) -> Provider | None:

@@ -1,7 +1,7 @@
 """The Faust agents. Each stage is an app with its own consumer group, so that it scales alone and
 a slow one stalls no other."""
 
-from typing import Any
+from typing import Any, cast
 
 import faust
 from faust.app.base import BootStrategy
@@ -36,8 +36,8 @@ def build(
     delivery = Delivery(app, stage, metrics)
     for topic, handle in handlers.items():
 
-        async def agent(stream: faust.Stream[Any], handle: Handler = handle) -> None:
-            await delivery.consume(stream, handle)
+        async def agent(stream: faust.StreamT[Any], handle: Handler = handle) -> None:
+            await delivery.consume(cast("faust.Stream[Any]", stream), handle)
 
         source = app.topic(settings.prefix + topic, key_serializer="raw", value_serializer="raw")
         app.agent(source, name=f"{stage}.{topic}")(agent)

@@ -208,3 +208,82 @@ async def test_an_expired_record_goes_but_the_mark_of_an_erasure_stays():
     resolved = await decide(retell(*WRONG_NUMBER))
     assert after(resolved, order("expire_record")).state is None
     assert after(resolved, order("erase"), order("expire_record"), resolved).record is None
+
+
+HINT = ("A: Hi, about your card fees.", "U: Why do you people keep calling me?")
+
+
+@pytest.mark.parametrize("said", [OPT_OUT, HINT])
+@pytest.mark.parametrize("erased_first", [True, False])
+async def test_erasure_loses_no_opt_out_nor_what_may_be_one(said, erased_first):
+    changes = [await decide(retell(*said, to_number="+14155550122")), order("erase")]
+    call = after(*(changes[::-1] if erased_first else changes))
+    data = json.loads(call.sent[-1])["data"]
+    assert (data["next_action"], data["phone"], call.record.turns) == (
+        "suppress",
+        "+14155550122",
+        [],
+    )
+    assert data["revision"] == (1 if erased_first else 2)
+
+
+async def test_a_possible_opt_out_does_not_expire_before_it_is_reviewed():
+    call = after(await decide(retell(*HINT)), order("expire_text"), order("expire_record"))
+    assert (call.record.text, call.record.review_reasons[0]) == ("kept", "possible_opt_out")
+
+
+async def test_expiry_undoes_no_review_and_what_it_rewords_is_never_sent():
+    correction = review(d1Connection="HUMAN")
+    call = after(
+        await decide(
+            retell(
+                "U: Hello?",
+                disconnection_reason="voicemail_reached",
+                analysis={"call_summary": "Hm."},
+            )
+        ),
+        correction,
+    )
+    call.take(order("expire_text")).take(correction).take(order("recheck"))
+    assert (call.record.headline, call.record.revision, len(call.sent)) == ("hung_up", 2, 2)
+    call.take(review(note="A giraffe.", d3Interest="UNAVAILABLE"))
+    assert (len(call.sent), "giraffe" in call.state.model_dump_json()) == (3, False)
+
+
+async def test_news_that_comes_with_an_expiry_is_still_announced():
+    call = after(await decide(retell(*REFUSAL, event="call_ended")))
+    call.take(await decide(retell(*OPT_OUT)), order("expire_text"))
+    assert (json.loads(call.sent[-1])["data"]["headline"], call.state.opted_out) == (
+        "do_not_call",
+        True,
+    )
+
+
+async def test_a_hint_that_only_one_transcript_holds_stays_open():
+    for first, second in ((HINT, REFUSAL), (REFUSAL, HINT)):
+        ended, analysed = (
+            await decide(retell(*first, event="call_ended")),
+            await decide(retell(*second)),
+        )
+        dismissed = ModelAnswer(status="ok", no_opt_out=True)
+        call = after(ended.model_copy(update={"answer": dismissed}), analysed)
+        assert "possible_opt_out" in call.record.review_reasons
+
+
+async def test_a_retry_of_an_older_body_is_not_later_knowledge():
+    async def at(minute, **analysis):
+        resolved = await decide(retell(*UNCLEAR, analysis=analysis))
+        call = resolved.call.model_copy(update={"received_at": NOW + timedelta(minutes=minute)})
+        return resolved.model_copy(update={"call": call})
+
+    call = after(
+        await at(1, call_successful=False),
+        await at(2, call_successful=True),
+        await at(3, call_successful=False),
+    )
+    assert (call.record.revision, call.record.headline) == (2, "success")
+
+
+async def test_a_new_doubt_is_queued_even_after_an_old_one_timed_out():
+    call = after(await decide(retell(*WRONG_NUMBER, event="call_ended")), order("time_out"))
+    assert call.take(await decide(retell(*WRONG_NUMBER, analysis=SUCCESS))).record.needs_review

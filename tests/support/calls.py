@@ -62,8 +62,9 @@ async def decide(body, model=None, **values):
 
 def long_call(call_id):
     """Two hours of talk with word timings: about 3 MB."""
-    talk = ["we", "went", "over", "the", "fees", "again", "and", "what", "the", "new", "terminals", "would", "mean", "for", "the", "shop"]
-    body = retell(*(f"{'AU'[n % 2]}: {' '.join(talk)}" for n in range(2400)), call_id=call_id)
+    said = "we went over the fees again and what the new terminals would mean for the shop"
+    talk = said.split()
+    body = retell(*(f"{'AU'[n % 2]}: {said}" for n in range(2400)), call_id=call_id)
     for n, turn in enumerate(body["call"]["transcript_object"]):
         turn["words"] = [{"word": word, "start": 3.0 * n, "end": 3.0 * n + 1} for word in talk]
     body["call"]["transcript_with_tool_calls"] = body["call"]["transcript_object"]

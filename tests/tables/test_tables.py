@@ -184,7 +184,9 @@ async def test_upkeep_times_out_reviews_then_expires_text_then_records(backend, 
     assert await on_day(400) is None
     store = backend.tables.store
     left = {key.decode() for key in await store.run("KEYS", store.key("*"))}
-    assert left == {store.key("positions"), store.key("campaigns:real")}
+    assert left == set(
+        map(store.key, ["positions", "campaigns:real", "outbox:real", "outbox:real:events"])
+    )
 
 
 async def test_the_outbox_pages_by_cursor_and_lets_old_events_go(backend, clock):
