@@ -15,7 +15,8 @@ from agents.redaction.lexicon import (
     words,
 )
 from agents.redaction.line import Line, Mark
-from agents.redaction.numbers import Numbers, has_unit
+from agents.redaction.number_forms import has_unit
+from agents.redaction.numbers import Numbers
 from agents.redaction.topics import Topics
 
 _STREETS = words(
@@ -29,7 +30,7 @@ _MAYBE_STREETS = words(
     " green quay wharf mall route landing view common parade marg"
 )
 STREET_TYPES = _STREETS | _MAYBE_STREETS
-_FOREIGN_TYPES = words("calle avenida camino carretera rue")
+_FOREIGN_TYPES = words("calle avenida camino carretera paseo rue")
 _LEADING_TYPES = _FOREIGN_TYPES | words("highway route pier rr")
 _DIRECTIONS = words(
     "north south east west northeast northwest southeast southwest n s e w ne nw se sw"
@@ -39,7 +40,7 @@ _FLATS = words("apartment apt suite ste flat apartamento departamento")
 _PARTS = _FLATS | words("unit floor building bldg room lot number no space")
 _OPENERS = _FLATS | _LEADING_TYPES | {"box", "unit"}
 _LOCATIVES = words("at to on is 's of in be")
-_NOT_A_TOWN = words("zip postal postcode post phone code area number cell email")
+_NOT_A_TOWN = words("zip postal postcode post phone code area number cell email box")
 _AFTER_STREET = _NOT_A_TOWN | _PARTS
 _STATE_CODES = words(
     "AL AK AZ AR CA CO CT DC DE FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ"
@@ -47,6 +48,8 @@ _STATE_CODES = words(
 )
 _NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - words("a i o y the well great")
 _HOUSES = words("cottage house farm lodge barn manor hall boathouse rectory mill court tower")
+_ABBREVIABLE = STREET_TYPES | _DIRECTIONS
+_PLACE_OPENERS = frozenset(place.split()[0] for place in PLACES)
 _DOOR = re.compile(r"[A-D]|[A-Za-z][0-9]{2,4}")
 _LONGEST_NAME = 6
 
@@ -68,7 +71,7 @@ class Addresses:
 
     def mark(self, line: Line, topics: Topics, runs: list[Run]) -> None:
         for run in runs:
-            if line.is_free(run.start) and line.is_free(run.end - 1):
+            if run.end < line.size and line.is_free(run.start) and line.is_free(run.end - 1):
                 self._mark_numbered(line, topics, run)
         for i in line.find(_OPENERS):
             self._mark_led_by_type(line, topics, i)
@@ -80,9 +83,11 @@ class Addresses:
 
     def _mark_numbered(self, line: Line, topics: Topics, run: Run) -> None:
         start, first = run.start, line.past_fillers(run.end)
-        if line.words[first] in _NEVER_FIRST:
+        if line.words[first] == "via" and _follows_via(line, first + 1):
+            first += 1
+        if line.words[first] in _NEVER_FIRST or (first == run.end and line.pause(first) == "."):
             return
-        if has_unit(line, run.end) or (line.pause(first) == "." and first == run.end):
+        if has_unit(line, run.end):
             return
         if line.words[start - 1] in _FLATS or line.words[start - 1] == "unit":
             start -= 1
@@ -90,8 +95,9 @@ class Addresses:
             if not run.typed or len(run.groups) < 4:
                 return
             start = run.end - 1
-        if line.words[first] == "a" and run.digits != "1" and line.words[run.start - 1] == "at":
-            first += 1  # "at twenty nine a"
+        if line.words[first] == "a" and run.digits != "1":
+            named = not _STREETS.isdisjoint(line.words[first + 2 : first + 4])
+            first += named or line.words[run.start - 1] == "at"  # "at twenty nine a"
         street = _street_word(line, first)
         if street in ("way", "lane") and len(run.digits) == 1:
             return
@@ -100,7 +106,9 @@ class Addresses:
             line, run, first, asked
         )
         if end:
-            self._mark(line, topics, start, end, self._mark_for(run.digits, street))
+            mark = self._mark_for(run.digits, street)
+            self._numbers.heard_house(run.digits, mark)
+            self._mark(line, topics, start, end, mark)
 
     def _mark_led_by_type(self, line: Line, topics: Topics, i: int) -> None:
         """ "P.O. Box 12", "apartment 4B", "calle Morelos 214"."""
@@ -117,6 +125,8 @@ class Addresses:
                 name_end += 1
             end = _past_label(line, name_end) or (name_end if asked and name_end > i + 1 else 0)
             asked = True
+        elif line.words[i - 1] == "rural" and word == "route":
+            start, asked = i - 1, True
         if end and (asked or word == "rr" or word in _FLATS - {"flat"}) and not has_unit(line, end):
             mark = (
                 self._latest
@@ -136,13 +146,15 @@ class Addresses:
             ):
                 break
             start -= 1
+        if start == i:
+            return
         street = _street_word(line, start)
         plainly = line.words[i] in _STREETS or line.is_capitalised(i)
         named = line.is_capitalised(i) or line.words[start - 1] in ("on", "at", "off")
-        named &= line.words[i] in _STREETS - {"st"} and line.words[i + 1] not in TRADES
-        if start < i and (
-            street in self._streets or named or (plainly and "ADDRESS" in topics.at(i))
-        ):
+        named &= (
+            line.words[i] in _STREETS and line.words[i] != "st" and line.words[i + 1] not in TRADES
+        )
+        if street in self._streets or named or (plainly and "ADDRESS" in topics.at(i)):
             mark = self._streets.setdefault(street, self._numbers.house() or Mark("ADDRESS"))
             self._mark(line, topics, start, i + 1, mark)
 
@@ -155,6 +167,12 @@ class Addresses:
         mark = self._houses.setdefault((house, street), Mark("ADDRESS"))
         self._streets[street] = mark
         return mark
+
+
+def _follows_via(line: Line, i: int) -> bool:
+    """Tells "77 Via Del Mar" from "send 500 via wire"."""
+    named = sort_of(line.words[i]) in (Sort.NAME, Sort.UNKNOWN)
+    return named or line.words[i] in _PARTICLES or line.is_capitalised(i - 1)
 
 
 def _house_name_start(line: Line, start: int) -> int:
@@ -231,6 +249,7 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
         return None
     placed = before in _LOCATIVES or not line.joined(run.start)
     named = line.is_capitalised(first) or sort_of(word) in (Sort.NAME, Sort.UNKNOWN)
+    named |= word == "main" and not line.joined(first + 1)
     directed = word in _DIRECTIONS and len(word) > 2 and _may_name_street(line, first + 1)
     if asked:
         announced = before in ("is", "'s", "be") and word not in ("second", "sec", "moment")
@@ -241,6 +260,7 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
         timed = len(run.groups) == 2 and run.groups[1] in ("15", "30", "45")
         likely = (
             directed
+            or line.words[first - 1] == "via"
             or not _FOREIGN_TYPES.isdisjoint(line.words[first : first + 2])
             or (placed and named and (len(run.digits) >= 3 or word == "the") and not timed)
         )
@@ -293,13 +313,15 @@ def _past_flat(line: Line, end: int) -> int:
 def _region_size(line: Line, i: int, among: frozenset[str] = REGIONS) -> int:
     if line.raw[i] in _STATE_CODES and not line.all_upper:
         return 1
+    if line.words[i] not in _PLACE_OPENERS:
+        return 0
     return next((n for n in (3, 2, 1) if " ".join(line.words[i : i + n]) in among), 0)
 
 
 def _past_town(line: Line, end: int) -> int:
     """Takes in ", Van Nuys, California", and leaves a closing ZIP code for its own placeholder."""
     for _ in range(4):
-        if line.pause(end) == "." and line.words[end - 1] not in STREET_TYPES | _DIRECTIONS:
+        if line.pause(end) == "." and line.words[end - 1] not in _ABBREVIABLE:
             break
         start = end + (line.words[end] == "in" or (line.words[end].isdigit() and end < line.size))
         start = line.past_fillers(start)

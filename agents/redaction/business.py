@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, Sort, sort_of, words
-from agents.redaction.likeness import sounds_like
+from agents.redaction.likeness import has_same_consonants, sounds_like
 from agents.redaction.line import BUSINESS, Line
 from agents.redaction.people import People
 from agents.redaction.phrases import Before
@@ -19,7 +19,7 @@ class Business:
         line = Line(name)
         said = line.words[: min(line.size, _MOST_WORDS)]
         self._parts = [word for word in said if word not in _LINKS and word not in _LEGAL_FORMS]
-        self._possessive = said[-1:] == ["'s"]
+        self._has_article = said[:1] == ["the"]
         self._owned = {word for word, following in pairwise(said) if following == "'s"}
         self._people = people
         self._openings: dict[str, int | None] = {}
@@ -31,13 +31,22 @@ class Business:
                 self._openings[word] = self._opening(word)
         openers = {word for word in line.vocabulary if self._openings[word] is not None}
         for start in line.find(openers):
-            matched, end = self._match(line, start, self._openings[line.words[start]] or 0)
+            part = self._openings[line.words[start]] or 0
+            matched, end = self._match(line, start, part)
+            if matched and part == 1 and self._follows_first_part(line, start):
+                start, matched = start - 1, [self._parts[0], *matched]
             if matched and self._is_meant(line, start, end, matched, greeting):
-                if self._possessive and line.words[end] == "'s":
+                start -= self._has_article and line.words[start - 1] == "the" and line.joined(start)
+                if matched[-1] in self._owned and line.words[end] == "'s":
                     end += 1
                 while line.words[end] in _LEGAL_FORMS and line.pause(end) != ".":
                     end += 1
                 line.mark(start, end, BUSINESS)
+
+    def _follows_first_part(self, line: Line, i: int) -> bool:
+        word = line.words[i - 1]
+        free = line.joined(i) and line.is_free(i - 1) and (word not in GRAMMAR or len(word) > 3)
+        return free and has_same_consonants(word, self._parts[0])
 
     def _opening(self, word: str) -> int | None:
         """Which part of the name this word could be the start of."""

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from agents.redaction.digits import Run, is_number, ordinal, read_group
-from agents.redaction.lexicon import FILLERS, MONTHS, words
+from agents.redaction.lexicon import FILLERS, GRAMMAR, MONTHS, words
 from agents.redaction.line import Line, Mark
-from agents.redaction.numbers import Numbers, has_unit
+from agents.redaction.number_forms import has_unit
+from agents.redaction.numbers import Numbers
 from agents.redaction.topics import Topics
 
 _MONTHS = frozenset(MONTHS)
@@ -106,7 +107,8 @@ class BirthDates:
             return self._mark_for(date)
         if (written or len(date.numbers) >= 3) and "SALES" not in about:
             # A birthday heard in the call may also be the day of an appointment.
-            days = self._days if "DOB" in about and topics.age < 2 else self._known_days
+            bare = not line.joined(date.start) or line.words[date.start - 1] in GRAMMAR
+            days = self._days if "DOB" in about and topics.age < 2 and bare else self._known_days
             return next((days[day] for day in date.days if day in days), None)
         return None
 

@@ -1,7 +1,7 @@
 """Reads runs of digits however they were said: "double five", "fifty-five twelve", "oh, uh, 9"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agents.redaction.lexicon import FILLERS, words
 from agents.redaction.line import Line
@@ -41,7 +41,9 @@ _ASIDES = _SEPARATORS | words(
     "and then sorry no wait i mean it 's that is like let me see hold hang on yeah okay ok so"
     " actually make luego"
 )
+_AFTER_AREA_CODE = _ASIDES | words("the number rest")
 _CONTINUATIONS = _OPENERS.union(_ASIDES, _MISHEARD, ["once"])
+_MEASURING = frozenset("$\u00a3\u20ac%:,.")
 _GAP = re.compile(r"[\s,.()/\u2010-\u2015\u2026-]{0,6}")
 _TYPED_ORDINAL = re.compile(r"([0-9]{1,3})(?:st|nd|rd|th)")
 
@@ -56,19 +58,15 @@ class Run:
     # Where each group ends, so that a run can be cut between two of them.
     ends: list[int]
     typed: bool
+    digits: str = field(init=False)
+    shape: tuple[int, ...] = field(init=False)
+    # How many digits were said one at a time, which nobody does with an amount.
+    singles: int = field(init=False)
 
-    @property
-    def digits(self) -> str:
-        return "".join(self.groups)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(map(len, self.groups))
-
-    @property
-    def singles(self) -> int:
-        """How many digits were said one at a time, which nobody does with an amount."""
-        return self.shape.count(1)
+    def __post_init__(self) -> None:
+        self.digits = "".join(self.groups)
+        self.shape = tuple(map(len, self.groups))
+        self.singles = self.shape.count(1)
 
     def first(self, count: int) -> "Run":
         return Run(
@@ -106,14 +104,15 @@ def read_runs(line: Line) -> list[Run]:
 def read_run(line: Line, start: int) -> Run | None:
     if line.words[start] in _ZEROS and not _opens_with_zero(line, start):
         return None
-    run = Run(start, start, [], [], typed=is_typed(line.words[start]))
+    groups: list[str] = []
+    ends: list[int] = []
     i: int | None = start
     while i is not None and (found := read_group(line, i)):
-        groups, run.end = found
-        run.groups += groups
-        run.ends += [run.end] * len(groups)
-        i = _next_group(line, run)
-    return run if run.groups else None
+        said, end = found
+        groups += said
+        ends += [end] * len(said)
+        i = _next_group(line, groups, end)
+    return Run(start, ends[-1], groups, ends, is_typed(line.words[start])) if groups else None
 
 
 def _opens_with_zero(line: Line, i: int) -> bool:
@@ -146,7 +145,7 @@ def read_group(line: Line, i: int) -> tuple[list[str], int] | None:
 def _is_measured(line: Line, i: int) -> bool:
     """Whether typed digits are part of "$40", "2.9%", "11:45" or "3,600,000"."""
     before, after = line.gaps[i], line.gaps[i + 1]
-    if before == after == " ":
+    if _MEASURING.isdisjoint(before + after):
         return False
     if before.rstrip()[-1:] in ("$", "\u00a3", "\u20ac") or after.lstrip()[:1] == "%":
         return True
@@ -192,33 +191,39 @@ def _cardinal(line: Line, i: int) -> tuple[int, int]:
     return total + value, i
 
 
-def _next_group(line: Line, run: Run) -> int | None:
+def _next_group(line: Line, groups: list[str], end: int) -> int | None:
     """Where the run goes on, past any hesitation."""
-    i = run.end
+    i = end
     if line.words[i] not in _CONTINUATIONS and not line.words[i].isdigit():
         return None
+    if "?" in line.gaps[i]:
+        return None
+    if line.gaps[i] == " " and is_number(line.words[i]) and line.words[i] != "once":
+        return i
     # Only a number that is plainly being dictated carries on over "sorry" or "and then".
-    dictated = len(run.groups) >= 3 and all(len(group) == 1 for group in run.groups[-2:])
-    passable = _ASIDES if dictated or len(run.groups[-1]) in (3, 4) else _SEPARATORS
-    while i < run.end + 5 and line.words[i] in passable:
+    dictated = len(groups) >= 3 and all(len(group) == 1 for group in groups[-2:])
+    passable = _ASIDES if dictated or len(groups[-1]) in (3, 4) else _SEPARATORS
+    if len(groups) <= 3 and len("".join(groups)) == 3 and passable is _ASIDES:
+        passable = _AFTER_AREA_CODE
+    while i < end + 6 and line.words[i] in passable:
         i += 1
     word = line.words[i]
-    if not all(_GAP.fullmatch(gap) for gap in line.gaps[run.end : i + 1]):
+    if not all(_GAP.fullmatch(gap) for gap in line.gaps[end : i + 1]):
         return None
     if word in _MISHEARD:
-        between_digits = len(run.groups[-1]) == 1 and _SMALL.get(line.words[i + 1], 10) < 10
-        long_enough = len(run.groups) > 1 or _SMALL.get(line.words[i + 2], 10) < 10
-        return i if between_digits and long_enough and i == run.end else None
+        between_digits = len(groups[-1]) == 1 and _SMALL.get(line.words[i + 1], 10) < 10
+        long_enough = len(groups) > 1 or _SMALL.get(line.words[i + 2], 10) < 10
+        return i if between_digits and long_enough and i == end else None
     if word in _ZEROS:
         # "... two two. Oh, and my email" has ended; "five five oh" has not.
         more = is_number(line.words[i + 1]) or line.words[i + 1] in _ZEROS
-        return i if more or (i == run.end and line.pause(i) != ".") else None
-    if word == "once" and line.words[run.end - 1].isascii() and not is_number(line.words[i + 1]):
+        return i if more or (i == end and line.pause(i) != ".") else None
+    if word == "once" and line.words[end - 1].isascii() and not is_number(line.words[i + 1]):
         return None
-    if any(aside not in _SEPARATORS for aside in line.words[run.end : i]):
+    if any(aside not in _SEPARATORS for aside in line.words[end:i]):
         # After an aside, only more of the same kind of digits belongs to the number.
         if dictated:
             return i if is_number(line.words[i + 1]) or word in _REPEATS else None
-        round_figure = run.groups[-1].endswith("0") and word.endswith("0")
+        round_figure = groups[-1].endswith("0") and word.endswith("0")
         return i if is_typed(word) and len(word) in (3, 4) and not round_figure else None
     return i

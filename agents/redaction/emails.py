@@ -8,7 +8,7 @@ from agents.redaction.topics import Topics
 _AT = words("at arroba")
 _SIGNS = words("dot period point punto underscore dash hyphen guion bajo plus")
 _ENDINGS = words("com net org edu gov io co us uk ca biz info me mx au ai app dev example test")
-_PROVIDERS = words("gmail yahoo hotmail outlook aol icloud comcast protonmail proton msn")
+_PROVIDERS = words("gmail yahoo hotmail outlook aol icloud comcast protonmail proton msn ymail")
 _DOMAIN_WORDS = _ENDINGS | _PROVIDERS | {"dot", "mail"}
 _TIGHT = (".", "_", "-", "+", "", "%", "'")
 # What stands before "at" when the address is a web site's, or before the address itself.
@@ -23,6 +23,7 @@ class Emails:
     def __init__(self) -> None:
         self._marks: dict[str, Mark] = {}
         self._mailboxes: set[str] = set()
+        self._domain_awaited: tuple[Line, int, Mark] | None = None
 
     def know(self, value: str) -> None:
         line = Line(value.partition("@")[0])
@@ -46,6 +47,8 @@ class Emails:
             self._mark_spoken(line, i, asked)
         if asked and not line.spans:
             self._mark_first_half(line, upcoming)
+        if self._domain_awaited and self._domain_awaited[0] is line and not line.spans:
+            line.mark(0, *self._domain_awaited[1:])
         for i in line.find(self._mailboxes):
             line.mark(i, i + 1, self._marks[line.words[i]])
 
@@ -62,7 +65,7 @@ class Emails:
             self._mark(line, start, at, max(end, spoken_end or 0))
 
     def _mark_spoken(self, line: Line, at: int, asked: bool) -> None:
-        if end := _domain_end(line, at + 1):
+        if end := _domain_end(line, at + 1, asked=asked):
             start = _mailbox_start(line, at, asked)
             if start < at or (asked and not line.joined(at)):
                 self._mark(line, start, at, end)
@@ -70,10 +73,15 @@ class Emails:
     def _mark_first_half(self, line: Line, upcoming: list[Line]) -> None:
         """A mailbox whose "at example dot com" comes in the speaker's next turn."""
         later = next((later for later in upcoming if later.callee == line.callee), None)
-        if later and later.words[0] in _AT and _domain_end(later, 1):
-            start = _mailbox_start(line, line.size, asked=True)
-            if start < line.size:
-                self._marks[""] = self._mark(line, start, line.size, line.size)
+        if not later or not line.size:
+            return
+        at = line.size - (line.words[line.size - 1] in _AT)
+        at_comes_later = later.words[0] in _AT
+        if (at < line.size or at_comes_later) and (end := _domain_end(later, int(at_comes_later))):
+            start = _mailbox_start(line, at, asked=True)
+            if start < at:
+                self._marks[""] = self._mark(line, start, at, line.size)
+                self._domain_awaited = later, end, self._marks[""]
 
     def _mark(self, line: Line, start: int, at: int, end: int) -> Mark:
         mark = self._marks.setdefault(_spelling(line, start, at), Mark("EMAIL"))
@@ -92,13 +100,21 @@ def _spelling(line: Line, start: int, end: int) -> str:
     return "".join(pieces)
 
 
-def _domain_end(line: Line, start: int) -> int | None:
+def _may_end(line: Line, i: int) -> bool:
+    return len(line.words[i]) > 1 and line.words[i] not in FILLERS and line.is_free(i)
+
+
+def _domain_end(line: Line, start: int, *, asked: bool = False) -> int | None:
     end = None
     spoken_words = 0
     for i in range(start, min(line.size, start + _LONGEST_PART)):
         word = line.words[i]
-        dotted = i > start and (line.gaps[i] == "." or line.words[i - 1] in ("dot", "punto"))
-        if dotted and word in _ENDINGS:
+        if i > start and "@" in line.gaps[i]:
+            break
+        spoken_dot = line.words[i - 1] in ("dot", "punto")
+        dotted = i > start and (spoken_dot or line.gaps[i] == ".")
+        # There are hundreds of endings, and once an email is asked for any word can be one.
+        if dotted and (word in _ENDINGS or (asked and spoken_dot and _may_end(line, i))):
             end = i + 1
         elif word in _PROVIDERS or (word == "mail" and line.words[i - 1] in ("g", "hot")):
             end = i + 1 if i <= start + 1 or end else None
@@ -128,7 +144,7 @@ def _mailbox_start(line: Line, at: int, asked: bool) -> int:
         if not (tied or letter or word in _SIGNS or is_number(word) or word == "oh"):
             if word in GRAMMAR or word in _NOT_MAILBOX or (start < at and line.pause(i + 1) == "."):
                 break
-            plain_words += word not in NAMES
+            plain_words += word not in NAMES and line.words[i - 2 : i] != ["as", "in"]
             if plain_words > (3 if asked else 1):
                 break
         start = i
@@ -136,5 +152,6 @@ def _mailbox_start(line: Line, at: int, asked: bool) -> int:
 
 
 def _is_spelling_aid(line: Line, i: int) -> bool:
-    """The middle of "b as in boy"."""
-    return ["as", "in"] in (line.words[i : i + 2], line.words[i - 1 : i + 1])
+    """The middle of "b as in boy", or the start of "the number seven"."""
+    around = (line.words[i : i + 2], line.words[i - 1 : i + 1])
+    return any(aid in around for aid in (["as", "in"], ["the", "number"], ["the", "letter"]))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from agents.redaction.lexicon import GIVEN, Sort, sort_of, words
+from agents.redaction.lexicon import GIVEN, TRADES, Sort, sort_of, words
 from agents.redaction.line import Kind
 from agents.redaction.people import name_words
 
@@ -29,6 +29,10 @@ _BUSINESS = (
     *_aliases(("organization", "organisation", "org", "account", "legal"), "name"),
     *("organization", "organisation"),
 )
+_ALIASES = frozenset((*_FULL_NAME, *_FIRST_NAME, *_LAST_NAME, *_BUSINESS))
+_MAYBE_STAFF = words("owner ownername user username")
+# What the readers add to a name that is taken, and to the items of a list.
+_REPEAT = re.compile(r"^(?:call|metadata|dynamic|collected)_|s?_[0-9]+$")
 _KINDS_BY_KEY_WORD: dict[Kind, frozenset[str]] = {
     "EMAIL": words("email mail"),
     "DOB": words("dob birth birthday birthdate born"),
@@ -82,6 +86,13 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
     if not usable:
         return known
     plain = {_plain(key): value for key, value in usable.items()}
+    for key, value in usable.items():
+        alias = _plain(_REPEAT.sub("", key))
+        if alias in _ALIASES and not name_words(plain.get(alias, "")):
+            plain[alias] = value
+    # A CRM's "owner" or "user" may be its sales rep, so a person under `name` comes first.
+    if _is_full_name(plain.get("name", "")):
+        plain = {key: value for key, value in plain.items() if key not in _MAYBE_STAFF}
     full, first, last = (
         next((name for key in keys if key in plain and (name := name_words(plain[key]))), [])
         for keys in (_FULL_NAME, _FIRST_NAME, _LAST_NAME)
@@ -90,7 +101,7 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
     business_key = next((key for key in _BUSINESS if name_words(plain.get(key, ""))), "")
     known.business = plain[business_key] if business_key else ""
     for key, value in usable.items():
-        kind = _kind_of(key, value) if _plain(key) != business_key else None
+        kind = _kind_of(key, value) if value != known.business else None
         if kind == "NAME":
             name = name_words(value)
             known.others.append([word for word in name if sort_of(word) is not Sort.WORD])
@@ -103,6 +114,7 @@ def _kind_of(key: str, value: str) -> Kind | None:
     if _EMAIL.fullmatch(value):
         return "EMAIL"
     said = {word.lower() for word in _KEY_WORDS.findall(key)}
+    said |= {word.removesuffix(plural) for word in said for plural in ("s", "es")}
     for kind, cues in _KINDS_BY_KEY_WORD.items():
         if said & cues and (kind == "DOB" or not said & _NOT_PERSONAL):
             if kind == "NAME" or ("name" in said and kind != "ADDRESS"):
@@ -112,5 +124,9 @@ def _kind_of(key: str, value: str) -> Kind | None:
         return "SSN"
     if _PHONE.fullmatch(value):
         return "PHONE"
-    name = name_words(value) if value.istitle() and not said & _NAMES_OF_THINGS else []
-    return "NAME" if len(name) == 2 and name[0] in GIVEN else None
+    return "NAME" if _is_full_name(value) and not said & _NAMES_OF_THINGS else None
+
+
+def _is_full_name(value: str) -> bool:
+    name = name_words(value) if value.istitle() else []
+    return len(name) == 2 and name[0] in GIVEN and name[1] not in TRADES

@@ -2,9 +2,8 @@
 
 import re
 from enum import IntEnum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
-from string import ascii_lowercase
 
 # No name or everyday word is longer. The limit keeps the caches small on any input.
 LONGEST_WORD = 32
@@ -32,10 +31,12 @@ WOMEN = _load("women")
 MEN = _load("men")
 SURNAMES = _load("surnames")
 NICKNAMES = [words(row) for row in _rows("nicknames")]
-GIVEN = WOMEN.union(MEN, *NICKNAMES)
+# Given names that a call uses more as words. Others, like "ruby" and "wade", are more often people.
+OFTEN_WORDS = _load("wordlike")
+GIVEN = WOMEN.union(MEN, OFTEN_WORDS, *NICKNAMES)
 NAMES = GIVEN | SURNAMES
 _SPANISH = _load("spanish")
-EVERYDAY = GRAMMAR | TRADES | _SPANISH | _load("english")
+EVERYDAY = GRAMMAR | TRADES | OFTEN_WORDS | _SPANISH | _load("english")
 
 FILLERS = words("uh uhh uhhh um umm ummm uhm er erm ah eh hmm mm mmm este")
 TITLES = words("mr mrs ms mx mister missus miss dr doctor sr sra senor senora senorita don dona")
@@ -73,6 +74,7 @@ _PREFIXES = ("un", "re", "dis", "mis", "pre", "non", "over", "under", "out", "su
 _SPANISH_VERB = re.compile(
     r"(.{3,}?)(?:[aei]r|[ae][ns]?|o|[ai]d[ao]|aron|ieron)(?:me|nos|[lst]e|l[ao])?"
 )
+_CONTRACTION = re.compile(r"n't$|^(?:i|you|we|they|he|she|it)'")
 _WORDY_ENDINGS = (
     *("ed", "ing", "ly", "tion", "tions", "sion", "ment", "ments", "ness", "ity", "ous", "able"),
     *("ible", "ive", "ful", "less", "ical", "ist", "ists", "ism", "ize", "ogy", "ance", "ence"),
@@ -97,23 +99,30 @@ def _sort_of(word: str) -> Sort:
     if word in NAMES:
         plural = word.endswith("s") and len(word) > 4 and word[:-1] in EVERYDAY
         return Sort.EITHER if word in EVERYDAY or plural else Sort.NAME
-    if word in EVERYDAY or not word.replace("'", "").isalpha() or word.endswith("n't"):
+    if word in EVERYDAY or not word.replace("'", "").isalpha() or _CONTRACTION.search(word):
         return Sort.WORD
-    if _squeezed(word) in EVERYDAY or any(stem in EVERYDAY for stem in _stems(word)):
+    stems = _stems(word)
+    if _squeezed(word) in EVERYDAY or not EVERYDAY.isdisjoint(stems):
         return Sort.WORD
     verb = _SPANISH_VERB.fullmatch(word)
     if verb and any(verb[1] + ending in _SPANISH for ending in ("ar", "er", "ir")):
         return Sort.WORD
-    derived = any(root in EVERYDAY for stem in _stems(word) for root in _stems(stem))
+    derived = any(not EVERYDAY.isdisjoint(_stems(stem)) for stem in stems)
     return Sort.WORDY if derived or word.endswith(_WORDY_ENDINGS) else Sort.UNKNOWN
 
 
 def is_slip(word: str) -> bool:
     """Whether one letter more or fewer makes an everyday word: "sould", "sleepe"."""
-    cuts = [(word[:n], word[n:]) for n in range(len(word) + 1)]
-    return any(head + tail[1:] in EVERYDAY for head, tail in cuts) or any(
-        head + letter + tail in EVERYDAY for head, tail in cuts for letter in ascii_lowercase
-    )
+    return word in _everyday_less_a_letter() or not EVERYDAY.isdisjoint(_less_a_letter(word))
+
+
+def _less_a_letter(word: str) -> list[str]:
+    return [word[:n] + word[n + 1 :] for n in range(len(word))]
+
+
+@cache
+def _everyday_less_a_letter() -> frozenset[str]:
+    return frozenset(slip for word in EVERYDAY for slip in _less_a_letter(word))
 
 
 def _squeezed(word: str) -> str:
@@ -122,8 +131,10 @@ def _squeezed(word: str) -> str:
 
 
 def _stems(word: str) -> list[str]:
-    stems = [word[len(p) :] for p in _PREFIXES if word.startswith(p) and len(word) > len(p) + 3]
-    for ending in _ENDINGS:
+    stems = []
+    if word.startswith(_PREFIXES):
+        stems = [word[len(p) :] for p in _PREFIXES if word.startswith(p) and len(word) > len(p) + 3]
+    for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
         stem = word.removesuffix(ending)
         if stem == word or len(stem) < (3 if ending == "s" else 2):
             continue

@@ -39,11 +39,16 @@ def _sound(word: str) -> tuple[str, str]:
     return word, word.translate(_ROUGH)
 
 
+def has_same_consonants(heard: str, name: str) -> bool:
+    """As "easy" has with "Eze". It shows little, unless the rest of the name follows."""
+    return max(len(heard), len(name)) <= LONGEST_WORD and _sound(heard)[1] == _sound(name)[1]
+
+
 def sounds_like(heard: str, name: str, *, loosely: bool = False) -> bool:
     """`loosely` is for a word whose neighbour has already matched the rest of the name."""
     if heard == name:
         return True
-    if min(len(heard), len(name)) < 3 or max(len(heard), len(name)) > LONGEST_WORD:
+    if not (3 <= len(heard) <= LONGEST_WORD and 3 <= len(name) <= LONGEST_WORD):
         return False
     if Indel.normalized_similarity(heard, name) < 0.4:
         return False

@@ -3,7 +3,19 @@
 from enum import IntEnum
 
 from agents.redaction.addresses import STREET_TYPES
-from agents.redaction.lexicon import GIVEN, NAMES, PLACES, SURNAMES, TRADES, Sort, sort_of, words
+from agents.redaction.lexicon import (
+    FILLERS,
+    GIVEN,
+    GRAMMAR,
+    NAMES,
+    OFTEN_WORDS,
+    PLACES,
+    SURNAMES,
+    TRADES,
+    Sort,
+    sort_of,
+    words,
+)
 from agents.redaction.line import Line
 from agents.redaction.phrases import After, Before
 
@@ -15,6 +27,13 @@ ROLES = words(
     agent caller callee user customer contact director president founder controller chef nurse
     officer pastor professor coach technician lady gatekeeper prospect employee law advisor
     carer caregiver lodger tenant guy executive engineer driver
+    grandmother grandfather stepson stepdaughter stepmom stepdad kid child roomie buddy hubby
+    foreman mechanic dispatcher hygienist dentist stylist therapist plumber electrician installer
+    estimator contractor consultant coordinator administrator admin clerk cashier intern tech
+    realtor cpa attendant beneficiary cosigner guarantor cardholder policyholder neighbour
+    flatmate housemate mate nanny sitter auntie vet pharmacist paralegal principal chairman
+    marido madre padre tia tio prima primo sobrina sobrino nieta nieto jefa socia gerente dueno
+    duena encargado encargada
     broker buyer treasurer roommate cfo ceo gm esposa esposo hijo hija hermano hermana socio jefe"""
 )
 _ROLE = "|".join(ROLES)
@@ -23,25 +42,55 @@ _DOES = (
     "said|says|told|asked|handles|handled|runs|owns|manages|works|worked|left|quit|retired|passed"
     "|died|moved|sold|called|mentioned|wants|thinks|knows|decides|deals|takes|does|doesn't|did"
     "|went|stepped|confirmed|agreed|requested|answered|signs|makes|gave|declined|provided"
+    "|referred|recommended|signed|filled|sent|set|took|bought|started|got|has|had|hasn't|didn't"
+    "|won't|keeps|looks|pays|orders|approves|comes|came|gets|goes|lives|needs|likes|prefers|speaks"
+    "|spoke|talked|emailed|texted|booked|ordered|drives|oversees|covers|answers|picked|wrote|put"
+    "|stated|explained|expressed|indicated|noted|scheduled|offered|hung|wanted|thought|made"
 )
+_ADVERB = "usually|normally|just|already|still|never|always|only|actually|probably|also|mostly"
+_HANDED = "gave|give|sent|send|pass|passed|hand|handed|sold|forward|forwarded|mention|mentioned"
 
 _FIRM = Before(
     """mr|mrs|ms|mx|mister|dr|sr|sra|named|nombre|apellido; me llamo; se llama; go|goes by;
+    the name of;
     nombre|apellido es; name|surname is|'s|was; first|last|middle|maiden name;
     first|last|middle|maiden name ,"""
 )
 _NAME_OF_THING = Before("business|company|store|street|shop|brand|product|plan name is|'s|was")
+# Only a person stands here, where "this is" may as well lead to "ridiculous".
+_PERSON_LEADS = f"""speak|speaking|spoke|talk|talking|talked|meet|meeting|met|check|chat to|with;
+    ask|asked|asking|calling|message|voicemail|covering|work|works|worked for; filling in for;
+    put|transfer|connect you to|with; through|over|along|married|belongs to; care|voicemail of;
+    {_HANDED} it|that|this|them|everything to; make it out to; run|ran it|that|this by|past;
+    leave|left it|that|message with; referred by; cc|attn|attention; call|calls me|him|her;
+    hablar|hablo con; busco|dile|digale a; pregunte|pregunta por; se encuentra"""
 _STRONG = Before(
-    f"""this|it|that is|'s; i 'm|am; im|soy|habla|reach|reached|tell|ask|name|attention|attn;
-    is this|that|it; are you; you 're; name of|,; care of; call me; {_GREETING}; {_GREETING} ,;
-    thank you; thank you ,; speak|speaking|spoke|talk|talking|talked|meet|meeting|check to|with;
-    ask|asked|asking|calling|looking|message for; put|transfer|connect you to|with; through to;
-    miss|missus|doctor|senor|senora|senorita|don|dona; hablar|hablo con; busco a; se encuentra;
+    f"""this|it|that is|'s; i 'm|am; im|soy|habla|reach|reached|tell|ask|name;
+    is this|that|it; are you; you 're; name of|,; {_GREETING}; {_GREETING} ,;
+    thank you; thank you ,; thanks|you so|very much; thanks|you so|very much ,; looking for; told;
+    good|great|nice one|day|night|weekend ,; take care ,; it|that 'd|would|'ll|will be; 's under;
+    it|is|booked|be under; me|myself and; miss|missus|doctor|senor|senora|senorita|don|dona;
+    {_PERSON_LEADS}; know any; 'm not; where|when 's|is; hijo|hija|esposo|esposa|hermano|hermana de;
     {_ROLE}; {_ROLE} ,|is|'s"""
 )
 _WEAK = Before(
     """to|with|for|from|by|and|or|is|was|be|'s|about|called|call|get|try|see|need|want|know|no|any;
-    not|said|send|pay|email|text|let|have|con|de"""
+    not|said|send|pay|email|text|let|have|con|de|grab|either|think|maybe|probably|just|if|when"""
+)
+expects_person = Before(_PERSON_LEADS)
+# A question's subject, or whoever is to do something: "does miles work", "i'll have june drive".
+leads_to_doer = Before("does|did|can|could|has|would|should; 'll|will|can|gonna have|get")
+_HAILS = Before(
+    """okay|ok|alright|perfect|great|yes|yeah|no|well|sure|so|right|listen|look|understand|problem;
+    hang|hold on; thanks|hi|hello|hey|sorry; good|great|nice one|day|night|weekend;
+    take care; see you"""
+)
+_ADDRESSES = After(".; you|your|what|how|i|we|let|can|could|do|did|are|would|thanks|thank")
+_BIDDEN = Before("let|have|get|give|ask|tell|shoot|put")
+_BIDDING = After("know; a call|ring|shout|text; on .|,|the; to call|sign; call|ring you|me")
+_ABSENT = After("here; at this; lives|works|living|working")
+_ANNOUNCES = After(
+    "it 's; this is; i 'm; are|can|do|did|could|would you; what time|is|'s; how|from"
 )
 _NOT_A_PERSON = Before(
     """in|at|near|the|a|an|use|using|uses|via|on|visit; owner|behalf|city|town of;
@@ -51,19 +100,36 @@ _NOT_A_PERSON = Before(
 _ASKED_FOR = After("there|in|available|around|home|free|still|working")
 # Any of these words, just before an everyday word, can make a name of it.
 LEAD_WORDS = _FIRM.last_words | _STRONG.last_words
+_ANY_LEAD = LEAD_WORDS | _WEAK.last_words | _BIDDEN.last_words | FILLERS
+_ADVERBS = frozenset(_ADVERB.split("|"))
+_PAST = words("drove brought ran told gave sent took wrote bought sold saw found left met spoke")
+_CONJUNCTIONS = words("and but so because if when since yeah well think")
+_PAIRS = words("and or y")
+PEOPLE = words("[name] [contact]")
 FIRM_LEAD_WORDS = words("is 's mr mrs ms mister dr llamo es")
 
 acts_as_person = After(
-    f"""speaking|here|{_DOES}; used to; no longer; will|'ll|can|would call|be|get|know|help|have;
-    ring|call you; will|'ll|can visit|drop|bring|ring|phone|email;
+    f"""speaking|here|{_DOES}; {_ADVERB} {_DOES}|is; and i|me; who|that {_DOES};
+    used to; no longer; will|'ll|can|would call|be|get|know|help|have; ring|call you;
+    will|'ll|can visit|drop|bring|ring|phone|email;
     will|'ll|can sign|meet|come|let|send|answer|handle|take|pay; he|she; , he|she;
     is|'s|was|isn't not|out|in|here|away|off|busy|gone|on|at|with|my|our|the|his|her|who;
-    's {_ROLE}|cell|number|phone|email|office|desk; in accounting|billing|sales|purchasing"""
+    's {_ROLE}|cell|number|phone|email|office|desk;
+    in|from accounting|billing|sales|purchasing;
+    in|at the office|front|back; can|could|would|should|might help|tell|do|know;
+    'll|'d; no esta|se|trabaja|vive; salio|dijo|maneja|trabaja"""
 )
 can_follow_name = After(
     f""".|,|and|from|with|at|over|of|here|there|speaking|calling|please|i|is|'s|was|in|he|she|they;
-    will|can|has|now|yeah|yes|thanks|okay|too|if|when|tomorrow;
+    will|can|has|now|yeah|yes|thanks|okay|too|if|when|tomorrow|yesterday|last|while|instead|first;
+    because|before|after|then|though|directly|earlier|isn't|wasn't|back|'ll|{_ADVERB};
     we|but|so|about|available|around|again|today|how|what|who|this|my|on|for|or|that|{_DOES}"""
+)
+is_human_verb = After(
+    """said|says|told|asked|handles|owns|manages|retired|died|quit|wants|thinks|knows|decides;
+    passed away; no longer; speaking; here .|,; he|she; , he|she; is|'s my|our|out|away;
+    runs|left|called|answered|signs|signed|stepped|referred|confirmed|requested;
+    pays|orders|picks|drives|likes|prefers|speaks|lives|makes|approves|keeps|oversees|deals"""
 )
 introduces_self = After("here|speaking|calling|from|with")
 
@@ -80,11 +146,54 @@ class Cue(IntEnum):
 
 
 def cue_at(line: Line, i: int) -> Cue:
+    if line.words[i - 1] not in _ANY_LEAD:
+        return Cue.NONE
     if _FIRM(line, i):
         return Cue.NONE if _NAME_OF_THING(line, i) else Cue.FIRM
-    if _STRONG(line, i) or (line.words[i - 1] in ("is", "'s") and _ASKED_FOR(line, i + 1)):
+    before = line.words[i - 1]
+    if _STRONG(line, i) or (before in ("is", "'s") and _ASKED_FOR(line, i + 1)):
+        return Cue.STRONG
+    if is_bidden(line, i) or (before == "no" and line.joined(i) and _ABSENT(line, i + 1)):
         return Cue.STRONG
     return Cue.WEAK if _WEAK(line, i) else Cue.NONE
+
+
+def opens_as_subject(line: Line, i: int) -> bool:
+    """Whether word i starts a clause and a verb with a tense comes next: "art ordered those"."""
+    adverb = line.words[i + 1] in _ADVERBS
+    verb = line.words[i + 1 + adverb]
+    tensed = verb in _PAST or (len(verb) > 4 and verb.endswith(("ed", "s") if adverb else "ed"))
+    opens = not line.joined(i) or line.words[i - 1] in _CONJUNCTIONS
+    return opens and line.joined(i + 1) and tensed and line.words[i + 2 + adverb] in GRAMMAR
+
+
+def is_inverted(line: Line, i: int) -> bool:
+    """Whether word i is the subject of a question: "can drew call me"."""
+    return not line.joined(i - 1) and leads_to_doer(line, i)
+
+
+def is_bidden(line: Line, i: int) -> bool:
+    """For "let drew know" and "give mark a call"."""
+    return _BIDDEN(line, i) and _BIDDING(line, i + 1)
+
+
+def is_hailed(line: Line, i: int) -> bool:
+    """Whether word i stands where the listener's name does: "okay wade you're all set"."""
+    return _HAILS(line, i) and _ADDRESSES(line, i + 1)
+
+
+def opens_with_address(line: Line, i: int) -> bool:
+    """For "mark it's tina", but not "mark it down"."""
+    return not line.joined(i) and line.joined(i + 1) and _ANNOUNCES(line, i + 1)
+
+
+def is_paired_with_name(line: Line, i: int) -> bool:
+    """Whether "and" or "or" ties word i to a name: "tom and ginger"."""
+    if line.words[i - 1] in _PAIRS and line.words[i - 2] in PEOPLE:
+        return True
+    other = line.words[i + 2]
+    named = other in PEOPLE or (other in GIVEN and other not in OFTEN_WORDS)
+    return named and line.words[i + 1] in _PAIRS
 
 
 def is_surely_name(line: Line, i: int) -> bool:

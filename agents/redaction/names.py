@@ -1,5 +1,7 @@
 """Finds names by what a word is and where it stands, in text with or without capitals."""
 
+import re
+
 from agents.redaction.digits import is_number
 from agents.redaction.lexicon import (
     EVERYDAY,
@@ -7,6 +9,7 @@ from agents.redaction.lexicon import (
     GRAMMAR,
     MONTHS,
     NAMES,
+    OFTEN_WORDS,
     PLACES,
     SURNAMES,
     TITLES,
@@ -20,37 +23,45 @@ from agents.redaction.line import Line
 from agents.redaction.name_cues import (
     FIRM_LEAD_WORDS,
     LEAD_WORDS,
+    PEOPLE,
     ROLES,
     Cue,
     acts_as_person,
     can_follow_name,
     cue_at,
+    expects_person,
     introduces_self,
+    is_hailed,
+    is_human_verb,
     is_introduced_as_thing,
+    is_inverted,
+    is_paired_with_name,
     is_place_or_firm,
     is_surely_name,
 )
 from agents.redaction.people import PARTICLES, SUFFIXES, People
 from agents.redaction.topics import Topics
+from agents.redaction.word_names import (
+    DETERMINERS,
+    GREETINGS,
+    OBJECTS,
+    RARELY_SURNAMES,
+    SUBJECTS,
+    is_either_used_as_name,
+)
 
-_NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES
+# Names only where nobody but a person can stand, as in "ask for junior".
+_PET_NAMES = words("buddy junior skip honey major promise happy sunshine doc")
+_NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES - _PET_NAMES
 _PLAIN = (EVERYDAY - NAMES) | {""}
 _DEPARTMENTS = words("reception accounts billing dispatch maintenance support management")
-_GREETINGS = words("hi hello hey")
 _INTRODUCERS = words("name surname mr mrs ms mister dr llamo nombre apellido")
-_DETERMINERS = words(
-    "the a an my your our their his her its this that these those every each some another per"
-    " el la un una mi su"
-)
 _SPANISH_GRAMMAR = words("de el la que por favor es esta mi su un una los las para ya usted")
 _OF_A_FAMILY = words("family residence household wedding party account file order")
-_PRONOUNS = words("i you we they he she it that this there")
-_SUBJECTS = words("i you we they he she it who 'll 'd will can could would should don't just gonna")
-_ADJECTIVES = words("rich sandy rusty rocky misty summer autumn dawn christian sunny cliff frank")
-_OFTEN_SUBJECTS = words("will bill guy art hope")
-_RARELY_SURNAMES = words(
-    "price long little short small day weeks house love banks marks cook gross"
-)
+_AFTER_ORDER = OBJECTS - {"you"} | words("calling ringing phoning bothering number")
+_BEFORE_ANSWER = words("'s is be sure yeah yes uh um oh probably just for")
+_COMPARATIVES = words("later earlier sooner quicker faster longer closer easier cheaper")
+_PLURAL = re.compile(r"[^aiou]s$")
 _MOST_WORDS = 5
 
 
@@ -71,7 +82,8 @@ def _candidates(line: Line, topics: Topics, people: People) -> list[int]:
     said, raw = line.words, line.raw
     odd = {word for word in line.vocabulary - _PLAIN if sort_of(word) is not Sort.WORD}
     odd |= line.vocabulary & people.heard
-    greets = "from" in line.vocabulary and not _GREETINGS.isdisjoint(line.vocabulary)
+    odd |= line.vocabulary & _PET_NAMES
+    greets = "from" in line.vocabulary and not GREETINGS.isdisjoint(line.vocabulary)
     if greets or "NAME" in topics.asked or not _INTRODUCERS.isdisjoint(line.vocabulary):
         return [i for i in range(line.size) if said[i] in odd or said[i] not in _NEVER]
     if odd:
@@ -108,25 +120,36 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
         return False
     if word == "don" and line.words[i + 1] == "t":  # "don t", with the apostrophe lost
         return False
-    if word in TITLES and sort_of(line.words[i + 1]) is Sort.NAME and line.words[i + 1] in GIVEN:
+    if word in TITLES and _is_title_of(line, i + 1):
         return False
     known = contact or word in people.heard
     answer = i <= 4 and topics.at(i)[:1] == ("NAME",) and _is_whole_answer(line, i)
+    answer &= topics.age <= 1 or word not in OFTEN_WORDS
     if sort is Sort.WORD and not known:
         return _is_word_used_as_name(line, i, answer)
     if sort in (Sort.WORD, Sort.EITHER):
-        return _is_either_used_as_name(line, i, known, answer)
-    if known or (
-        line.words[i + 1] in _OF_A_FAMILY and sort is not Sort.WORDY and line.words[i - 1] == "the"
-    ):
+        return is_either_used_as_name(line, i, known, answer)
+    if known or (line.words[i - 1] == "the" and sort is not Sort.WORDY and _is_family(line, i)):
         return True
     if is_place_or_firm(line, i):
         return cue_at(line, i) is Cue.FIRM
     return sort is Sort.NAME or answer or _is_unknown_used_as_name(line, i, sort, people)
 
 
+def _is_title_of(line: Line, i: int) -> bool:
+    """Tells "don Ramon" and "don [CONTACT]" from a man called Don."""
+    word = line.words[i]
+    return line.joined(i) and (word in PEOPLE or (word in GIVEN and sort_of(word) is Sort.NAME))
+
+
+def _is_family(line: Line, i: int) -> bool:
+    """After "the": "the Okafor residence", "the Hendersons"."""
+    word = line.words[i]
+    return line.words[i + 1] in _OF_A_FAMILY or (word[-1] == "s" and word[:-1] in SURNAMES)
+
+
 def _is_whole_answer(line: Line, i: int) -> bool:
-    opens = not line.joined(i) or line.words[i - 1] in ("'s", "is", "sure", "yeah", "uh", "um")
+    opens = not line.joined(i) or line.words[i - 1] in _BEFORE_ANSWER
     closes = line.size - i <= 3 or line.words[i + 1] == "last" or can_follow_name(line, i + 1)
     return opens and closes
 
@@ -140,9 +163,11 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
     if line.is_capitalised(i):
         return cue >= Cue.STRONG or not is_introduced_as_thing(line, i)
     if sort is Sort.WORDY:
-        return cue is Cue.FIRM and not word.endswith("ed")
+        framed = cue is Cue.FIRM or (expects_person(line, i) and can_follow_name(line, i + 1))
+        framed |= cue is Cue.STRONG and introduces_self(line, i + 1) and word[-3:] != "ing"
+        return framed and not word.endswith("ed")
     if cue is Cue.FIRM or len(word) < 3:
-        return cue is Cue.FIRM
+        return cue is Cue.FIRM or expects_person(line, i)
     particle = following in PARTICLES and is_surely_name(line, i + 2)
     paired = particle or is_surely_name(line, i + 1)
     if paired:
@@ -155,18 +180,27 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
     if cue is Cue.STRONG:
         # Where a recogniser writes capitals, it writes them on names.
         return line.all_lower or line.all_upper or can_follow_name(line, end)
-    if line.joined(i) and _stands_as_common_word(line, i):
+    if line.joined(i) and _stands_as_common_word(line, i, end):
         return False
     if acts_as_person(line, end) or (line.is_title_case(i) and line.is_capitalised(i + 1)):
         return True
     # With no cue at all, a word that nobody knows is still likelier a name than not.
-    uncased = line.is_title_case(i) or (line.all_lower and len(word) >= 4 and word[-1] != "s")
-    return uncased and can_follow_name(line, end) and not (_is_spanish(line, i) or is_slip(word))
+    uncased = line.is_title_case(i) or (
+        line.all_lower and len(word) >= 4 and not _PLURAL.search(word)
+    )
+    placed = can_follow_name(line, end) or (len(word) >= 6 and line.words[end] in GRAMMAR)
+    likely = (uncased and placed) or is_paired_with_name(line, i) or is_hailed(line, i)
+    likely |= uncased and is_inverted(line, i)
+    return likely and not (_is_spanish(line, i) or is_slip(word))
 
 
-def _stands_as_common_word(line: Line, i: int) -> bool:
+def _stands_as_common_word(line: Line, i: int, end: int) -> bool:
     before = line.words[i - 1]
-    governed = before in _DETERMINERS or before in _SUBJECTS or is_number(before)
+    if before in ("that", "her", "you") and is_human_verb(line, end):
+        return False  # "tell her kimani called"
+    if (before in ("at", "of") and line.words[end] == "'s") or is_inverted(line, i):
+        return False
+    governed = before in DETERMINERS or before in SUBJECTS or is_number(before)
     governed |= before in ("all", "of", "very")
     return governed or is_introduced_as_thing(line, i)
 
@@ -176,87 +210,11 @@ def _is_spanish(line: Line, i: int) -> bool:
     return not _SPANISH_GRAMMAR.isdisjoint(line.words[max(0, i - 4) : i + 4])
 
 
-def _is_either_used_as_name(line: Line, i: int, known: bool, answer: bool) -> bool:
-    """For a name that is also a word: "this is Grace", but "a grace period"."""
-    word, following = line.words[i], line.words[i + 1]
-    if word in ("may", "will") and following in _PRONOUNS and line.joined(i + 1):
-        return cue_at(line, i) is Cue.FIRM or line.words[i - 2 : i] == ["this", "is"]
-    before = line.words[i - 1] if line.joined(i) else ""
-    cue = cue_at(line, i)
-    if cue is Cue.FIRM:
-        return True
-    if before in _DETERMINERS and cue is not Cue.STRONG:
-        return False
-    surnamed = is_surely_name(line, i + 1) and (following not in GIVEN or following in SURNAMES)
-    if word in MONTHS and not surnamed:
-        return _is_month_used_as_name(line, i, cue, known)
-    if line.is_capitalised(i):
-        return known or _is_capitalised_name(line, i, cue, surnamed)
-    if before in _SUBJECTS and cue is not Cue.STRONG:
-        return False
-    given = known or word in GIVEN
-    if line.is_title_case(i):
-        if line.is_capitalised(i + 1) and (following in NAMES or surnamed):
-            return word != "will" or line.words[i + 2] not in ("be", "call", "have")
-        if given and line.pause(i + 1):
-            return True
-    if given and surnamed:
-        return line.words[i + 2] != "be" and not is_place_or_firm(line, i + 1)
-    full = word in GIVEN and following in SURNAMES and line.joined(i + 1)
-    if answer and following in ("last", "middle"):
-        return True
-    if answer or (full and cue and can_follow_name(line, i + 2)):
-        return full or can_follow_name(line, i + 1)
-    if not given:
-        return before in TITLES and can_follow_name(line, i + 1)
-    return _is_uncapitalised_name(line, i, cue, known)
-
-
-def _is_month_used_as_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
-    dated = line.words[i - 1] in ("'s", "is") and line.words[i - 2] in ("it", "that")
-    placed = (cue is Cue.STRONG and not dated) or (known and not line.joined(i))
-    speaks = acts_as_person(line, i + 1) and not line.joined(i)
-    speaks |= cue is Cue.STRONG and introduces_self(line, i + 1)
-    return line.words[i] in GIVEN and (speaks or (placed and can_follow_name(line, i + 1)))
-
-
-def _is_capitalised_name(line: Line, i: int, cue: Cue, surnamed: bool) -> bool:
-    if is_place_or_firm(line, i):
-        return False
-    if surnamed or cue is Cue.STRONG:
-        return True
-    if is_introduced_as_thing(line, i):
-        return False
-    if line.is_capitalised(i + 1) and sort_of(line.words[i + 1]) is Sort.WORD:
-        return line.words[i] in GIVEN and line.words[i - 1] in ("with", "for", "to")
-    if line.words[i - 1] == "'s" and line.is_capitalised(i - 2):  # "New Year's Eve"
-        return False
-    return line.words[i] in GIVEN or cue is Cue.WEAK or is_surely_name(line, i + 1)
-
-
-def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
-    word, before = line.words[i], line.words[i - 1]
-    if line.raw[i].islower() and not line.all_lower and cue < (Cue.WEAK if known else Cue.STRONG):
-        return False
-    if acts_as_person(line, i + 1) and (known or word not in _OFTEN_SUBJECTS):
-        return True
-    if before == "give" and line.words[i + 1] == "a":
-        return True
-    if not can_follow_name(line, i + 1):
-        return known and cue is Cue.STRONG and before not in ("'s", "'m", "thanks", "you")
-    if cue is Cue.STRONG:
-        described = word in _ADJECTIVES and before in ("'s", "'m", "am")
-        return known or not described or introduces_self(line, i + 1)
-    alone = not line.joined(i) and not line.joined(i + 1)
-    closes = not line.joined(i + 1) or line.words[i + 1] in ("'s", "here", "please")
-    # "in good faith", "getting rich"
-    modified = line.joined(i) and (before not in GRAMMAR or word in _ADJECTIVES) and not cue
-    return known and (alone or (closes and not modified) or (cue is Cue.WEAK and before != "to"))
-
-
 def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
     """For an everyday word on no list of names: "Mr. Cutting", "this is River"."""
     word = line.words[i]
+    if word in _PET_NAMES and (expects_person(line, i) or line.words[i - 1] in ROLES):
+        return line.joined(i) and can_follow_name(line, i + 1)
     if word in MONTHS or word in TRADES or word in _DEPARTMENTS or not word.isalpha():
         return False
     # A directory puts the surname first: "Cutting Linda P".
@@ -266,6 +224,9 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
     if not line.is_capitalised(i):
         if _is_self_introduction(line, i):
             return True
+        if line.words[i - 1] in ("mr", "mrs") and line.joined(i):
+            # "mr, stop calling me" has lost its comma.
+            return not word.endswith("ed") and line.words[i + 1] not in _AFTER_ORDER
         verb = word.endswith(("ed", "ly")) or (word.endswith("ing") and line.words[i - 3] != "last")
         if verb or line.words[i - 1] not in FIRM_LEAD_WORDS:
             return False
@@ -289,7 +250,7 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
 
 def _is_self_introduction(line: Line, i: int) -> bool:
     """For "hi this is ember from the clinic", where nothing but the frame shows a name."""
-    greeted = not _GREETINGS.isdisjoint(line.words[max(0, i - 4) : i - 1])
+    greeted = not GREETINGS.isdisjoint(line.words[max(0, i - 4) : i - 1])
     framed = line.words[i + 1] == "from" and line.words[i - 1] in ("is", "'s", "'m")
     return greeted and framed and not line.words[i].endswith(("ed", "ing"))
 
@@ -325,17 +286,28 @@ def _is_initial(line: Line, i: int) -> bool:
     return word.isalpha() and not spelled
 
 
+def _looks_like_surname(word: str) -> bool:
+    """On no list, and a word only by its ending: "scully", "hooper"."""
+    doer = word.endswith("er") and word not in EVERYDAY and word not in _COMPARATIVES
+    return doer or sort_of(word) is Sort.WORDY
+
+
 def _continues_name(line: Line, start: int, i: int) -> bool:
     word, following = line.words[i], line.words[i + 1]
     sort = sort_of(word)
-    if not line.joined(i):
+    if not line.joined(i) or f"{word} {following}" in PLACES:
         return False
     if word in PARTICLES and (is_surely_name(line, i + 1) or following in PARTICLES):
         return following not in PLACES
     if len(word) == 1:
         return _is_initial(line, i)
     if line.gaps[i] == "-":
-        return word.isalpha() and (sort is not Sort.WORD or line.is_title_case(i) or len(word) <= 3)
+        return word.isalpha() and (
+            sort is not Sort.WORD
+            or line.is_title_case(i)
+            or len(word) <= 3
+            or line.words[i - 1] in PARTICLES
+        )
     if (
         word in _NEVER
         or word in GRAMMAR
@@ -343,7 +315,7 @@ def _continues_name(line: Line, start: int, i: int) -> bool:
         or (word in MONTHS and word not in GIVEN)
     ):
         return False
-    if line.is_capitalised(i):
+    if line.is_capitalised(i) or (word == line.words[start] and following in SURNAMES):
         return True
     if sort in (Sort.NAME, Sort.UNKNOWN):
         # "hi dan ava here" is two people.
@@ -353,8 +325,10 @@ def _continues_name(line: Line, start: int, i: int) -> bool:
     if line.is_title_case(start) or (i > start + 1 and len(previous) > 1 and previous not in GIVEN):
         return False
     if word in SURNAMES:
-        return word not in _RARELY_SURNAMES or can_follow_name(line, i + 1)
+        return word not in RARELY_SURNAMES or can_follow_name(line, i + 1)
     if word in GIVEN and word not in ("will", "may"):
         return can_follow_name(line, i + 1)
+    if _looks_like_surname(word) and previous in GIVEN and can_follow_name(line, i + 1):
+        return True
     introduced = line.words[start - 1] not in TITLES and cue_at(line, start) is Cue.FIRM
     return introduced and _closes_clause(line, i + 1) and not word.endswith(("ed", "ly"))

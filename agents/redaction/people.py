@@ -64,6 +64,7 @@ class People:
         self._nicknames = _SHORT_FORMS.get(contact[0], set()) if contact else set()
         # "Min-jun" and "Mary Ann" are also written as one word.
         self._spellings = {*contact, *map("".join, pairwise(contact))}
+        self._resembles: dict[str, bool] = {}
         self._others: dict[str, _Person] = {}
         self._by_full_name: dict[tuple[str, str], _Person] = {}
         self._latest: Mark | None = None
@@ -79,6 +80,11 @@ class People:
             return True
         if not self._contact or sort_of(word) is Sort.WORD:
             return False
+        if word not in self._resembles:
+            self._resembles[word] = self._resembles_contact(word)
+        return self._resembles[word]
+
+    def _resembles_contact(self, word: str) -> bool:
         first = self._contact[0]
         # "Des" for Desmond, "Sade" for Folasade; but Dana is not short for Danae.
         clipped = (len(word) >= 3 and first.startswith(word)) or (

@@ -8,7 +8,15 @@ from agents.redaction.dates import BirthDates
 from agents.redaction.digits import Run, read_runs
 from agents.redaction.emails import Emails
 from agents.redaction.known import Known
-from agents.redaction.line import BUSINESS, CONTACT, PLACEHOLDER, Kind, Line, Mark
+from agents.redaction.line import (
+    BUSINESS,
+    CONTACT,
+    PLACEHOLDER,
+    PLACEHOLDER_KINDS,
+    Kind,
+    Line,
+    Mark,
+)
 from agents.redaction.names import mark_names
 from agents.redaction.numbers import Numbers
 from agents.redaction.people import People
@@ -16,6 +24,17 @@ from agents.redaction.spelling import mark_spelled
 from agents.redaction.topics import Topics
 
 _SHORTEST_CARD = 15
+_VALUES = {
+    f"[{kind.lower()}]": kind
+    for kind in PLACEHOLDER_KINDS
+    if kind not in ("CONTACT", "BUSINESS", "NAME", "EMAIL")
+}
+
+
+def _heed_placeholders(line: Line, topics: Topics) -> None:
+    """A quoted "[DOB_1]" answers the question before it, as the date did."""
+    for i in line.find(_VALUES.keys()):
+        topics.renew(_VALUES[line.words[i]], i)
 
 
 class Redactor:
@@ -53,6 +72,8 @@ class Redactor:
             runs = read_runs(line)
             card = bool(runs) and any(len(run.digits) >= _SHORTEST_CARD for run in runs)
             topics = Topics(line, topics, holds_card=card)
+            if "[" in line.text:
+                _heed_placeholders(line, topics)
             self._mark_values(line, topics, runs, lines[n + 1 : n + 3], greeting=line is greeting)
             mark_names(line, topics, self._people)
             read.append((line, topics, len(self._people.heard)))

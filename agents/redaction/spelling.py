@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from agents.redaction.digits import is_number, read_group
 from agents.redaction.lexicon import EVERYDAY, FILLERS, words
 from agents.redaction.line import Kind, Line
-from agents.redaction.numbers import Numbers, has_unit
+from agents.redaction.number_forms import has_unit
+from agents.redaction.numbers import Numbers
 from agents.redaction.people import People
 from agents.redaction.topics import Topics
 
@@ -35,6 +36,7 @@ _POSTCODE = re.compile(r"[a-z]{1,2}[0-9][a-z0-9]?[0-9](?!am|pm|th|nd)[a-z]{2}|(?
 _MIXED = re.compile(r"[0-9](?:(?<=[A-Za-z].)|(?!st\b|nd\b|rd\b|th\b|am\b|pm\b)[A-Za-z])")
 _IBAN_START = re.compile(r"[a-z]{2}[0-9]{2}")
 _MEASURE = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|k|m|s|ish)")
+_LABEL = re.compile(r"[a-z]?[0-9]([a-z]{4,})|([a-z]{4,})[0-9]")
 _LONGEST_POSTCODE = 7
 
 
@@ -51,6 +53,8 @@ def mark_spelled(line: Line, topics: Topics, numbers: Numbers, people: People) -
     postcode_asked = "ZIP" in topics.mentioned
     mixed = line.has_figures and _MIXED.search(line.text)
     if not (mixed or postcode_asked) and _OPENERS.isdisjoint(line.vocabulary):
+        return
+    if all(is_number(word) for word in line.vocabulary - _NO_PIECE):
         return
     end = 0
     for i in [i for i, word in enumerate(line.words) if word not in _NO_PIECE]:
@@ -100,17 +104,25 @@ def _read_piece(line: Line, i: int, postcode_asked: bool) -> _Piece | None:
     if postcode_asked and word in _LETTER_NAMES:
         return _Piece(i, i + 1, _LETTER_NAMES[word])
     if len(word) <= _LONGEST_POSTCODE and word.isalnum() and word.isascii():
-        mixed = not word.isalpha() and not _MEASURE.fullmatch(word)
+        mixed = not (word.isalpha() or _MEASURE.fullmatch(word) or _is_label(word))
         bank = len(word) == 4 and _IBAN_START.fullmatch(line.words[i - 1])
         if mixed or bank or (len(word) == 2 and word not in EVERYDAY):
             return _Piece(i, i + 1, word)
     return None
 
 
+def _is_label(word: str) -> bool:
+    """An everyday word with one digit on it ("d2Party", "tier2") is no one's code."""
+    label = _LABEL.fullmatch(word)
+    return label is not None and (label[1] or label[2]) in EVERYDAY
+
+
 def _mark_pieces(
     line: Line, topics: Topics, pieces: list[_Piece], numbers: Numbers, people: People
 ) -> None:
     start, end = pieces[0].start, pieces[-1].end
+    if line.words[start - 1] == "with" and line.words[start] == "a" and len(pieces) <= 3:
+        return  # "Stephen with a P H"
     text = "".join(piece.text for piece in pieces)
     if text.isdigit() or len(text) < 2 or _mark_postcodes(line, pieces, numbers):
         return

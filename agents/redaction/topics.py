@@ -6,6 +6,7 @@
 from bisect import bisect_left
 from typing import Literal
 
+from agents.redaction.digits import is_number
 from agents.redaction.lexicon import WEEKDAYS, words
 from agents.redaction.line import Kind, Line
 
@@ -22,32 +23,38 @@ _CUES_BY_TOPIC: dict[Topic, str] = {
     "SSN": "social ssn itin national_insurance",
     "BANK": """routing account_number account_is account_'s account_ending account_ends
         the_account bank_account checking_account savings_account iban sort_code transit
-        institution aba cuenta""",
+        institution aba bsb cuenta""",
     "DOB": "birth birthday birthdate born dob o_b nacimiento naci",
     "ADDRESS": """address located live_at lives_at live_on mailing what_street which_street
-        street_name house_number where_should still_at ship_it mail_it we_mail mail_you mail_the
+        street_name which_unit unit_number apartment_number suite_number
+        house_number where_should still_at ship_it mail_it we_mail mail_you mail_the
         direccion domicilio""",
     "ZIP": "zip zipcode postcode postal post_code",
     "EMAIL": "email e_mail correo",
     "NAME": """name surname spell spelled spelt spelling speaking_with speaking_to ask_for
-        attention nombre apellido""",
+        attention names who_is who_'s who_was who_am who_are who_else who_should who_do who_would
+        who_will who_handles who_makes who_owns who_referred whom nombre apellido quien""",
     "ID": """ein tax_id member_id license licence passport pin passcode policy_number
         member_number merchant_id last_four last_4 ending ending_in ends_in digits""",
     "SALES": """bill price prices charged settle payment payments cost costs rate rates revenue
         sales volume fee fees pay paying paid charge amount total balance budget quote deposits
         gross profit premium rent loan owe score monthly annual percent dollars how_much how_many
         how_long what_time what_day when tomorrow appointment o'clock rating since opened started
-        founded established""",
+        founded established a_day a_week a_month a_year""",
 }
 _CUES = {cue: topic for topic, cues in _CUES_BY_TOPIC.items() for cue in words(cues)}
 _CUES.update(dict.fromkeys(WEEKDAYS, "SALES"))
 # Said of a contract or a policy, these introduce a date that selling needs.
 _EXPIRY = words("expiry expiration expires expire expiring exp good_through valid_through")
+# These mean the card's only while it is being given: "and the date?".
+_CARD_PARTS = words("date code")
 # A cue of two words is found by its rarer word, so that "the" costs nothing.
 _COMMON = words("a the my your that what how we")
-_OPENERS = frozenset(next(w for w in cue.split() if w not in _COMMON) for cue in (*_CUES, *_EXPIRY))
+_OPENERS = _CARD_PARTS.union(
+    next(word for word in cue.split() if word not in _COMMON) for cue in (*_CUES, *_EXPIRY)
+)
 _NO_CUE = words(
-    "number_of social_media phone_bill phone_system card_fees card_rates card_processing"
+    "number_of social_media phone_bill phone_system card_fees card_rates card_processing date_of"
     " card_reader card_volume card_sales card_machine card_terminal card_payments"
 )
 # These add to the cue before them ("routing number", "email address") and do not replace it.
@@ -69,6 +76,11 @@ def _cue_at(line: Line, i: int) -> tuple[str, int]:
     if line.words[i - 1] in _COMMON and (pair := f"{line.words[i - 1]} {word}") in _CUES:
         return pair, i + 1
     return word, i + 1
+
+
+def _is_bare(line: Line, i: int) -> bool:
+    """Tells "the code" from "zip code", and "and the date" from "what date"."""
+    return not line.joined(i) or line.words[i - 1] in ("the", "and") or is_number(line.words[i - 1])
 
 
 class Topics:
@@ -104,6 +116,8 @@ class Topics:
         for i in [i for i, word in enumerate(line.words) if word in _OPENERS]:
             cue, end = _cue_at(line, i)
             topic = "CARD" if cue in _EXPIRY and self.card_talk else _CUES.get(cue)
+            if cue in _CARD_PARTS and "CARD" in self.asked and _is_bare(line, i):
+                topic = "CARD"
             if topic is None or f"{line.words[end - 1]} {line.words[end]}" in _NO_CUE:
                 continue
             if amount_asked and topic in ("CARD", "BANK") and cue.split()[0] in _COMMON:
@@ -161,5 +175,6 @@ class Topics:
         if not self._ends or self._ends[-1] <= i:
             self._awaited = False
         self.card_talk |= topic == "CARD"
-        if topic not in self.outstanding and self.outstanding != ("SALES",):
+        # An amount that was asked for is still to come, unless a card is being read out to pay it.
+        if topic not in self.outstanding and (self.outstanding != ("SALES",) or topic == "CARD"):
             self.outstanding = (*self.outstanding, topic)

@@ -17,6 +17,11 @@ STREETS = [
     "It's for my rental on <ADDRESS_1 Kessler Street>, just down the road.",
     "<ADDRESS_1 unit three nineteen banksia parade>",
     "<ADDRESS_1 221B Baker Street>",
+    "<ADDRESS_1 2605 Fenwick Road>. | A: Was that <ADDRESS_1 2605> or <ADDRESS_1 2609>?",
+    "A: <ADDRESS_1 61 Elm Road>. | We're <ADDRESS_1 16>, not <ADDRESS_1 61>.",
+    "<ADDRESS_1 45 Elm Street>. | A: It's 45 a month.",
+    "no <ADDRESS_1 two a victoria road> now",
+    "Is it still <ADDRESS_1 77 Via Del Mar>? | Yes, and send 500 via wire.",
     "vivo en <ADDRESS_1 calle Morelos 214>",
 ]
 POSTCODES = [
@@ -37,6 +42,9 @@ EMAILS = [
     "my email is <EMAIL_1 p r i y a at g mail dot com>",
     "A: And your email? | <EMAIL_1 m okafor> | A: Yes. | <EMAIL_1 at example dot com>",
     "es <EMAIL_1 luz punto paz arroba example punto com>",
+    "A: Your email? | <EMAIL_1 kim dot lee at> | A: Uh-huh. | <EMAIL_1 example dot com>",
+    "A: Your email? | <EMAIL_1 sam at acme dot solutions>",
+    "A: Email? | <EMAIL_1 B as in boy, O, B, the number seven, at yahoo dot com>.",
     "you can visit us at example dot com",
 ]
 

@@ -23,10 +23,48 @@ STRANGERS = [
     "A: This is <NAME_1 Grant>. You asked about the state grant.",
     "A: Who do we ask for? | <NAME_1 bronwyn> or mrs <NAME_2 e j thistlewood>",
     "it's under <NAME_1 chukwuemeka> or maybe <NAME_2 aroha te whata>",
+    "tell her <NAME_1 kimani> called",
+    "oh <NAME_1 charalampos> set that up",
+    "We sold it to the <NAME_1 Hendersons>.",
+    "<NAME_1 nicasio> no está ahorita",
+    "<NAME_1 Stephen> with a P H.",
     "HI THIS IS <NAME_1 MARIA LOPEZ> CALLING BACK",
     "I'm <NAME_1 Ava>, an AI assistant with Larkfield Payments in Austin.",
 ]
+WORDS_AS_NAMES = [
+    "i gave it to <NAME_1 hope> last week",
+    "you'd have to run that by <NAME_1 grant>",
+    "let me grab <NAME_1 hunter> for you",
+    "okay <NAME_1 wade> you're all set",
+    "i'll let <NAME_1 drew> know",
+    "i'll have <NAME_1 june> drive me",
+    "does <NAME_1 miles> still work there",
+    "<NAME_1 art> ordered those",
+    "<NAME_1 will> said to call back",
+    "<NAME_1 faith> usually opens up",
+    "<NAME_1 mark> it's <NAME_2 tina> from the clinic",
+    "hi <NAME_1 hope> it's <NAME_2 sam>",
+    "hi <NAME_1 april> your contract ends in august",
+    "you've reached <NAME_1 tom> and <NAME_2 ruby>",
+    "there's no <NAME_1 dawn> at this number",
+    "A: who's the owner | <NAME_1 precious>",
+    "A: Name on the card? | <NAME_1 Harmony K Fields>.",
+    "ask for <NAME_1 junior> or mrs <NAME_2 cutting> in the office",
+    "this is <NAME_1 ann hooper> from sales",
+]
 ORDINARY_SPEECH = [
+    "to be frank they jack up the price",
+    "yes mark me down for two",
+    "can you bill monthly",
+    "did summer sales go up",
+    "hi hope it's a good time",
+    "not a penny more",
+    "no chance",
+    "i'm not rich",
+    "mr stop calling me",
+    "A: Who am I speaking with? | Wrong number.",
+    "A: what's your name | remove me",
+    "son trescientos cincuenta al mes",
     "this is he",
     "this is she speaking",
     "This is the owner.",
@@ -73,6 +111,11 @@ def test_each_person_keeps_one_number(check, dialogue):
     check(dialogue)
 
 
+@pytest.mark.parametrize("dialogue", WORDS_AS_NAMES)
+def test_a_name_that_is_also_a_word_goes_where_a_person_stands(check, dialogue):
+    check(dialogue)
+
+
 @pytest.mark.parametrize("dialogue", ORDINARY_SPEECH)
 @pytest.mark.parametrize("variables", [{}, {"contact_name": "Will May"}], ids=["", "will-may"])
 def test_words_that_say_who_answered_stay(check, dialogue, variables):
@@ -96,6 +139,22 @@ def test_a_contact_whose_name_is_a_word_goes_only_as_a_name(check):
 
 def test_a_business_named_for_its_street_is_the_business(check):
     check("You're through to <BUSINESS Elm Street Cleaners>.", business_name="Elm Street Cleaners")
+
+
+@pytest.mark.parametrize(
+    ("business", "dialogue"),
+    [
+        ("The Yarn Loft", "Is this <BUSINESS The Yarn Loft>?"),
+        ("Eze Freight", "how many trucks does <BUSINESS easy freight> run"),
+        ("Carbone's Deli", "Still 200 aprons for <BUSINESS Carbone's>?"),
+    ],
+)
+def test_no_piece_of_the_business_is_left_behind(check, business, dialogue):
+    check(dialogue, business_name=business)
+
+
+def test_a_surname_that_is_a_word_stays_as_a_word(check):
+    check("how long is it and does price matter", contact_name="Ana Long Price")
 
 
 def test_the_small_words_of_a_surname_go_only_with_it(check):

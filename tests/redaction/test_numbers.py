@@ -16,6 +16,7 @@ PHONES = [
     " | A: So that's <PHONE_1 415-555-0122>? | Yes.",
     "Try her on | <PHONE_1 415> | A: Yes. | <PHONE_1 555> | <PHONE_1 0122>",
     "It's <PHONE_1 415-555-0122>. | A: Ending <PHONE_1 0122>, got it.",
+    "It's <PHONE_1 312 and then the number is 555-0147>.",
     "Use <PHONE_1 415 555 0122>, 3 pm works.",
     "<PHONE_1 415-555-0122>, <PHONE_1 415-555-0122>.",
     "<PHONE_1 ４１５５５５０１２２>",  # noqa: RUF001
@@ -32,6 +33,11 @@ ACCOUNTS = [
     "my social is <SSN_1 oh seven eight oh five eleven twenty>",
     "A: Last four of your social? | Sure, it's <SSN_1 1120>.",
     "routing is <BANK_1 021000021> and the account number is <BANK_2 4481 9920 17>",
+    "A: I have your social starting <SSN_1 987-65>. | And it ends <SSN_1 4321>.",
+    "A: Last four of your social? | <SSN_1 6621> | A: Is seventy five a week okay? | fifty maybe",
+    "A: i can take that payment | <CARD_1 4000 0566 5566 5556> | A: and the date"
+    " | <CARD_1 twelve twenty six> code is <CARD_1 eight hundred>",
+    "A: Your BSB? | BSB <BANK_1 062-000>, thanks.",
     "the sort code is <BANK_1 20-41-17>",
     "my IBAN is <BANK_1 GB29 NWBK 6016 1331 9268 19>",
     "The EIN is <ID_1 12-3456789>.",
@@ -42,6 +48,7 @@ BIRTH_DATES = [
     "A: And your birthday? | <DOB_1 oh three fourteen eighty five>",
     "A: Date of birth? | <DOB_1 July ninth> | A: And the year? | <DOB_1 nineteen sixty>",
     "A: Date of birth? | <DOB_1 June 2, 1970> | A: You're down for January 19th at 8:40.",
+    "A: Date of birth? | <DOB_1 1/14/2017>. | A: Classes start 1/14.",
     "It's <DOB_1 03/14/1985>.",
     "A: Your date of birth and ZIP? | <DOB_1 May 2, 2001>, <ZIP_1 30301>.",
 ]
@@ -58,6 +65,7 @@ FIGURES_THAT_SELL = [
     "our contract expires in March 2027 and we have a 401k",
     "we opened on June 5th, 1998 with 12 employees",
     "for emergencies dial nine one one, for billing press two",
+    "A: your test is on twelve fifteen | what time | A: two forty",
     "oh seven or eight maybe",
     "A: How much goes on the card each month? | 4500",
     "it's a ten minute drive to a two bedroom place on a one way street",
