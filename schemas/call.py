@@ -59,7 +59,7 @@ class CallFacts(Contract):
     in_voicemail: bool | None = None
     # True where the payload has no transcript at all, which is not the same as silence.
     transcript_missing: bool = False
-    turns: list[Turn] = []
+    turns: list[Turn] = Field(default_factory=list)
     summary: str | None = None
 
     @property
@@ -72,14 +72,14 @@ class Call(CallFacts):
 
     # Metadata and dynamic variables as text, under their own names (the last part, if nested).
     # `agent_id` is among them. Redaction takes the join keys and the known names from here.
-    variables: dict[str, str] = {}
+    variables: dict[str, str] = Field(default_factory=dict)
 
 
 class RedactedCall(CallFacts):
     """A call past redaction. Only `phone` and `keys` are as they came."""
 
     received_at: AwareDatetime
-    keys: dict[str, str] = {}
+    keys: dict[str, str] = Field(default_factory=dict)
 
     @property
     def campaign(self) -> str | None:

@@ -75,7 +75,7 @@ class Finding(Contract):
     source: str = Field(
         description="`<provider>_analysis`, `phrase_list`, `llm`, `default` or `reviewer`."
     )
-    evidence: list[Evidence] = []
+    evidence: list[Evidence] = Field(default_factory=list)
 
     @property
     def dimension(self) -> Dimension:
@@ -85,7 +85,7 @@ class Finding(Contract):
 class Entry(Finding):
     """The finding that holds a dimension, with those that it beat."""
 
-    outranked: list[Finding] = []
+    outranked: list[Finding] = Field(default_factory=list)
 
 
 class Vector(Contract):
@@ -115,7 +115,7 @@ class Disposition(Contract):
     # The dimension that gave the headline; None for `needs_review`.
     decided_by: Dimension | None = None
     vector: Vector
-    review_reasons: list[ReviewReason] = []
+    review_reasons: list[ReviewReason] = Field(default_factory=list)
     callback: Callback | None = None
     # With REASSIGNED: the business still answers, and only the contact has left.
     business_remains: bool = False

@@ -20,8 +20,8 @@ class Heard(Contract):
     """The phrase list's reading of a call: at most one finding a dimension."""
 
     dictionary_version: str
-    findings: list[Finding] = []
-    hints: list[Hint] = []
+    findings: list[Finding] = Field(default_factory=list)
+    hints: list[Hint] = Field(default_factory=list)
     callback: Callback | None = None
     # With REASSIGNED: the business still answers, and only the contact has left.
     business_remains: bool = False
@@ -62,10 +62,10 @@ class ModelAnswer(Contract):
     usage: Usage = Usage()
     rules_version: str | None = None
     # At most one a dimension, each with a quote that was found in the callee's turns.
-    findings: list[Finding] = []
+    findings: list[Finding] = Field(default_factory=list)
     # The model said that the callee did not opt out, which is more than not knowing.
     no_opt_out: bool = False
     callback: Callback | None = None
     business_remains: bool = False
     reasoning: str | None = None
-    profile: MarkerProfile = Field(default=MarkerProfile())
+    profile: MarkerProfile = Field(default_factory=MarkerProfile)

@@ -126,7 +126,7 @@ class MarkerProfile(Contract):
     """A call's markers and what follows from them. Version 2 is kept as it came, in dicts."""
 
     markers: list[Annotated[Marker | dict[str, Any], Field(union_mode="left_to_right")]] = Field(
-        default=[]
+        default_factory=list
     )
     aggregate: Annotated[Aggregate | dict[str, Any] | None, Field(union_mode="left_to_right")] = (
         None

@@ -54,7 +54,7 @@ class Resolved(Reading):
     kind: Literal["resolved"] = "resolved"
     disposition: Disposition
     # Fingerprints of earlier tellings of the call, so that a provider's retry of one is not news.
-    superseded: list[str] = []
+    superseded: list[str] = Field(default_factory=list)
 
 
 class Order(Message):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
 from schemas.disposition import Headline, NextAction, ReviewReason, Value
@@ -34,14 +34,14 @@ class CallState(Message):
     parked: Parked | None = None
     # What the three steps decided, before any review.
     resolved: Resolved | None = None
-    reviews: list[KeptReview] = []
+    reviews: list[KeptReview] = Field(default_factory=list)
     imported: ImportedMarkers | None = None
     # Picked at random for review, though nothing about it is in doubt.
     sampled: bool = False
     timed_out: bool = False
     after_opt_out: bool = False
     text: Literal["kept", "expired", "erased"] = "kept"
-    history: list[Revision] = []
+    history: list[Revision] = Field(default_factory=list)
     # The latest outbox event, byte for byte, so that a repeat is the same in any release.
     event: str | None = None
     # `event` has lost its text since it was sent. It is no longer that event, and is never sent.

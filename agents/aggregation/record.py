@@ -1,6 +1,6 @@
 """From a call's state to the event that announces it."""
 
-import uuid
+import hashlib
 from datetime import datetime
 from typing import Literal
 
@@ -71,8 +71,8 @@ def _revision(data: DispositionData, at: datetime) -> Revision:
 
 def _event(data: DispositionData, now: datetime) -> str:
     # With the time in it, even two workers that both believe they own the call differ in the id.
-    name = f"aftercall:{data.call_id}:{data.revision}:{now.timestamp()}"
-    event_id = str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+    name = f"{data.call_id}:{data.revision}:{now.timestamp()}"
+    event_id = hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
     return DispositionEvent(
         id=event_id, subject=data.call_id, time=now, data=data
     ).model_dump_json()

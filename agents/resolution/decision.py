@@ -55,7 +55,7 @@ def _ranked(findings: Iterable[Finding]) -> dict[Dimension, Entry]:
     for dimension, ranked in rivals.items():
         if len(ranked) > 1 and is_assumed(ranked[0]):
             ranked.append(ranked.pop(0))
-        vector[dimension] = Entry(**dict(ranked[0]), outranked=ranked[1:])
+        vector[dimension] = Entry(**vars(ranked[0]), outranked=ranked[1:])
     return vector
 
 

@@ -58,5 +58,5 @@ def _pinned(value: Value, beaten: Entry | None) -> Entry:
         confidence=1,
         source="reviewer",
         evidence=beaten.evidence if beaten and beaten.value == value else [],
-        outranked=[Finding(**dict(beaten)), *beaten.outranked] if beaten else [],
+        outranked=[Finding(**vars(beaten)), *beaten.outranked] if beaten else [],
     )

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
+from aiokafka.partitioner import murmur2
 
 from streams.faults import Refusal, Unavailable
 from streams.kafka.connection import broker_faults, client_options
@@ -62,11 +64,19 @@ class Publisher:
             return len(await self._producer.partitions_for(self._prefix + topic))
 
 
+@lru_cache(maxsize=1 << 14)
+def _hashed(key: bytes | None) -> int:
+    """Kafka's own choice of partition. Its hash is slow in Python, and each hop needs the same."""
+    return int(murmur2(key or b"")) & 0x7FFFFFFF
+
+
 @asynccontextmanager
 async def open_publisher(settings: PipelineSettings) -> AsyncIterator[Publisher]:
     producer = AIOKafkaProducer(
         enable_idempotence=True,
-        compression_type="lz4",
+        # aiokafka's lz4 is fixed at a level that takes several times as long.
+        compression_type="snappy",
+        partitioner=lambda key, every, _available: every[_hashed(key) % len(every)],
         linger_ms=2,
         max_batch_size=512 * 1024,
         max_request_size=MAX_MESSAGE_BYTES,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import IncompatibleBrokerVersion, TopicAlreadyExistsError, for_code
+from aiokafka.errors import TopicAlreadyExistsError, for_code
 
 from streams.faults import Refusal
 from streams.kafka.connection import broker_faults, client_options
@@ -85,7 +85,11 @@ async def create_missing(settings: PipelineSettings) -> None:
 async def _create(
     admin: AIOKafkaAdminClient, missing: dict[str, Layout], replicas: int | None
 ) -> None:
-    replicas = replicas or min(3, len((await admin.describe_cluster())["brokers"]))
+    cluster = await admin.describe_cluster()
+    brokers = [broker["node_id"] for broker in cluster["brokers"]]
+    if cluster["controller_id"] not in brokers:
+        return  # A cluster with no admin API makes each topic when it is first used.
+    replicas = replicas or min(3, len(brokers))
     shared = {"max.message.bytes": MAX_MESSAGE_BYTES, "min.insync.replicas": max(1, replicas - 1)}
     topics = [
         NewTopic(
@@ -96,10 +100,6 @@ async def _create(
         )
         for name, layout in missing.items()
     ]
-    try:
-        reply = await admin.create_topics(topics)
-    except IncompatibleBrokerVersion:
-        return  # A broker with no admin API makes each topic when it is first used.
-    for name, code, *_ in reply.topic_errors:
+    for name, code, *_ in (await admin.create_topics(topics)).topic_errors:
         if code not in (0, TopicAlreadyExistsError.errno):
             raise Refusal(f"cannot create the topic {name}: {for_code(code).__name__}")
