@@ -1,0 +1,194 @@
+"""A drill: workers under a steady load, a fault, and an audit."""
+
+import json
+import signal
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from itertools import islice
+
+import httpx
+import redis
+
+from streams.indexes import PARTIES
+from streams.packing import unpack
+from tests.faults.audit import audit
+from tests.faults.workload import CountingModel, Workload
+from tests.support.servers import Aftercall, RedisServer, wait_for
+
+CALLS_A_SECOND = 120
+
+
+class Drill(ExitStack):
+    """What both kinds share. `fault` runs while the load goes in."""
+
+    def __init__(self, folder, count):
+        super().__init__()
+        self.folder, self.workload = folder, Workload(count)
+        self.load_s = count / CALLS_A_SECOND
+        self.model = CountingModel()
+        self.workers, self.kills = [], []
+        # Workers that ended themselves, and were started again as a supervisor would.
+        self.restarts = 0
+        self.settings = {
+            "openai_api_key": "test",
+            "openai_base_url": self.model.base_url,
+            "model_timeout_s": 4,
+            "analysis_wait_s": 2,
+        }
+
+    def run(self, fault):
+        with ThreadPoolExecutor(1) as pool:
+            load = pool.submit(self.send_load)
+            fault(self)
+            load.result()
+        # Quiet twice in a row: between two stages, a message can be in no one's lag.
+        wait_for(lambda: self.quiet() and not time.sleep(1) and self.quiet(), 240, 0.5)
+        return self.audit()
+
+    def paced(self):
+        """The workload's messages, a tenth of a second's worth at a time."""
+        messages, began = iter(self.workload.messages), time.monotonic()
+        size = max(1, round(len(self.workload.messages) / self.load_s / 10))
+        for n, chunk in enumerate(iter(lambda: list(islice(messages, size)), [])):
+            time.sleep(max(0, began + n / 10 - time.monotonic()))
+            yield chunk
+
+    def pause(self, share):
+        """Let this share of the load go by."""
+        time.sleep(self.load_s * share)
+
+    def add_worker(self):
+        worker = Aftercall(self.folder, **self.settings).spawn()
+        self.workers.append(worker)
+        self.callback(lambda: worker.stop(self.final_signal))
+        return worker
+
+    def kill(self, worker):
+        self.kills.append(time.time())
+        worker.stop(signal.SIGKILL)
+
+    def supervise(self):
+        for worker in self.workers:
+            if worker.process.poll() is not None:
+                self.restarts += 1
+                worker.spawn()
+
+    def _audit(self, events, dead_letters, store, prefix=""):
+        packed = store.hgetall(f"{prefix}aftercall:v1:calls")
+        states = {call_id.decode(): unpack(state) for call_id, state in packed.items()}
+        return audit(
+            accepted=self.workload.call_ids,
+            reviewed=self.workload.reviewed,
+            events=events,
+            dead_letters=dead_letters,
+            gauge={
+                party: int(self.workers[0].metric("aftercall_d2_calls", party=party, mode="real"))
+                for party in PARTIES
+            },
+            stored={call_id: json.loads(s.event) for call_id, s in states.items() if s.event},
+            answered=self.model.answered,
+            kills=self.kills,
+        )
+
+
+class KafkaDrill(Drill):
+    final_signal = signal.SIGKILL
+
+    def __init__(self, kafka, folder, count):
+        super().__init__(folder, count)
+        self.kafka, self.prefix = kafka, f"d{uuid.uuid4().hex[:8]}."
+        self.redis = RedisServer(folder / "redis")
+        self.settings |= {
+            "kafka_brokers": kafka.address,
+            "redis_url": self.redis.url,
+            "prefix": self.prefix,
+            "partitions": 6,
+            "kafka_session_timeout_s": 6,
+        }
+
+    def start(self):
+        self.enter_context(self.model)
+        self.enter_context(self.redis)
+        for worker in [self.add_worker(), self.add_worker()]:
+            wait_for(worker.ready, 120, 0.2)
+        return self
+
+    def send_load(self):
+        with self.kafka.producer() as produce:
+            for chunk in self.paced():
+                for topic, key, value in chunk:
+                    produce(self.prefix + topic, key, value)
+
+    def quiet(self):
+        self.supervise()
+        with suppress(AssertionError, httpx.TransportError):
+            return (
+                all(worker.ready() for worker in self.workers)
+                and not self.kafka.backlog(self.prefix)
+                and self.workers[0].metric("aftercall_parked_calls") == 0
+            )
+        return False
+
+    def audit(self):
+        events = [
+            message.value() for message in self.kafka.read(f"{self.prefix}dispositions.outbox")
+        ]
+        letters = {
+            (letter["topic"], letter["position"])
+            for message in self.kafka.read(f"{self.prefix}calls.dead-letter")
+            if (letter := json.loads(message.value()))
+        }
+        return self._audit(events, len(letters), self.redis.client(), self.prefix)
+
+
+class EmbeddedDrill(Drill):
+    """The load goes in by webhook, and is sent again until it gets a 2xx, but never after."""
+
+    final_signal = signal.SIGTERM
+
+    def start(self):
+        self.enter_context(self.model)
+        wait_for(self.add_worker().ready, 120, 0.2)
+        return self
+
+    def store(self):
+        return redis.Redis(unix_socket_path=str(self.folder / "data" / "valkey.sock"))
+
+    def send_load(self):
+        with ThreadPoolExecutor(8) as pool:
+            sent = [pool.submit(self._deliver, *m) for chunk in self.paced() for m in chunk]
+        for delivery in sent:
+            delivery.result()
+
+    def _deliver(self, topic, call_id, value):
+        [worker] = self.workers
+
+        def accepted():
+            with suppress(httpx.TransportError):
+                if topic == "calls.ended":
+                    return worker.post(value.encode()).is_success
+                review = {"corrections": json.loads(value)["corrections"]}
+                return worker.http.post(f"/api/calls/{call_id}/review", json=review).is_success
+            return False
+
+        wait_for(accepted, 120, 0.1)
+
+    def quiet(self):
+        self.supervise()
+        with suppress(redis.RedisError):
+            unfinished = ("aftercall:v1:waiting", "aftercall:v1:due:parked")
+            return self.workers[0].ready() and not self.store().exists(*unfinished)
+        return False
+
+    def audit(self):
+        events, cursor = [], ""
+        while True:
+            asked = {"after": cursor, "limit": 1000}
+            page = self.workers[0].http.get("/api/dispositions", params=asked).json()
+            if not page["events"]:
+                letters = self.store().hlen("aftercall:v1:dead-letters")
+                return self._audit(events, letters, self.store())
+            events += map(json.dumps, page["events"])
+            cursor = page["next"]
