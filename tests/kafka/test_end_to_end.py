@@ -4,6 +4,7 @@ import json
 import signal
 import uuid
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from confluent_kafka.admin import ConfigResource
@@ -80,11 +81,13 @@ def test_the_same_calls_give_the_same_records_in_all_three_ways_to_run(on_kafka,
         for served in (embedded, faust):
             with served:
                 assert served.command("send", *files).returncode == 0
-                # The first to arrive of a call's two events may have had a revision of its own.
                 for record in expected:
-                    wait_for(
-                        lambda: served.record(record["call_id"]) | {"revision": 1} == record, 20
-                    )
+                    wait_for(partial(agrees, served, record), 20)
+
+
+def agrees(served, record):
+    """The first to arrive of a call's two events may have had a revision of its own."""
+    return served.record(record["call_id"]) | {"revision": 1} == record
 
 
 def test_a_malformed_message_is_set_aside_with_its_cause_and_can_be_run_again(
@@ -134,23 +137,23 @@ def test_roles_run_apart_and_a_silent_model_holds_up_no_call_without_it(on_kafka
 
 
 def test_webhooks_outlast_redis_and_get_503_without_the_broker(kafka, on_kafka, tmp_path):
-    with RedisServer(tmp_path / "redis") as redis:
-        with Aftercall(tmp_path, **on_kafka | {"redis_url": redis.url}) as served:
-            redis.stop()
-            assert served.post(retell(*REFUSAL)).status_code == 200
-            assert served.http.get("/readyz").json()["tables"] is False
-            assert served.http.get("/readyz?for=webhooks").status_code == 200
-            assert (served.metric("aftercall_store_up"), served.metric("aftercall_d2_calls")) == (
-                0,
-                None,
-            )
-            redis.start()
-            served.record("call_1")
+    redis = RedisServer(tmp_path / "redis")
+    with redis, Aftercall(tmp_path, **on_kafka | {"redis_url": redis.url}) as served:
+        redis.stop()
+        assert served.post(retell(*REFUSAL)).status_code == 200
+        assert served.http.get("/readyz").json()["tables"] is False
+        assert served.http.get("/readyz?for=webhooks").status_code == 200
+        assert (served.metric("aftercall_store_up"), served.metric("aftercall_d2_calls")) == (
+            0,
+            None,
+        )
+        redis.start()
+        served.record("call_1")
 
-            kafka.process.send_signal(signal.SIGSTOP)
-            try:
-                assert served.post(retell(*REFUSAL, call_id="call_2")).status_code == 503
-                assert served.http.get("/readyz?for=webhooks").status_code == 503
-            finally:
-                kafka.process.send_signal(signal.SIGCONT)
-            wait_for(served.ready)
+        kafka.process.send_signal(signal.SIGSTOP)
+        try:
+            assert served.post(retell(*REFUSAL, call_id="call_2")).status_code == 503
+            assert served.http.get("/readyz?for=webhooks").status_code == 503
+        finally:
+            kafka.process.send_signal(signal.SIGCONT)
+        wait_for(served.ready)

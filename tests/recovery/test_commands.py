@@ -103,7 +103,8 @@ def test_erasure_is_for_good_and_the_opt_out_outlives_it(where, tmp_path):
         assert "1 to 200" in served.command("erase", "").stderr
         done = served.command("erase", "early", "--phone", "(415) 555-0122")
         assert done.stdout.splitlines() == [
-            "early: not stored; refused if it arrives", "opted: erased", "parked: erased", "sold: erased",
+            "early: not stored; refused if it arrives",
+            "opted: erased", "parked: erased", "sold: erased",
         ]  # fmt: skip
         served.post(sold)
         served.post(retell(*XYLOPHONES, call_id="early"))

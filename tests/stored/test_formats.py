@@ -1,0 +1,88 @@
+"""What a release has stored opens whole in every later one. The files here are never edited."""
+
+import base64
+import json
+import uuid
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from pydantic import TypeAdapter
+
+from schemas.messages import Change, Extraction, Redacted
+from schemas.review import Review
+from schemas.rules import Rule
+from schemas.state import CallState
+from streams import indexes
+from streams.embedded.backend import EmbeddedBackend
+from streams.faults import Refusal
+from streams.metrics import Metrics
+from streams.packing import unpack
+from streams.store import Store
+from tests.support.calls import NOW, REFUSAL, decide, retell, settings
+
+HERE = Path(__file__).parent
+READERS = {
+    "calls.redacted": Redacted,
+    "calls.extracted": Extraction,
+    "calls.resolved": Change,
+    "calls.reviewed": Review,
+    "calls.state": CallState,
+    "rules.state": Rule,
+}
+
+
+def holds(now, then):
+    """Fields may have been added; none may be lost or changed."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_format_1_in_kafka():
+    messages = [
+        json.loads(line) for line in (HERE / "format-1.kafka.jsonl").read_text().splitlines()
+    ]
+    assert {message["topic"] for message in messages} == READERS.keys()
+    for message in messages:
+        read = TypeAdapter(READERS[message["topic"]]).validate_json(json.dumps(message["value"]))
+        assert holds(read.model_dump(mode="json"), message["value"]), message["topic"]
+
+
+async def test_format_1_in_redis_and_the_data_folder(redis_server):
+    prefix, client = f"f{uuid.uuid4().hex[:8]}.", redis_server.client()
+    frozen = json.loads((HERE / "format-1.redis.json").read_text())
+    for key, stored in frozen.items():
+        if "ZADD" in stored:
+            client.zadd(prefix + key, stored["ZADD"])
+        else:
+            decode = base64.b64decode if key.endswith(":calls") else str
+            client.hset(prefix + key, mapping={f: decode(v) for f, v in stored["HSET"].items()})
+    backend = EmbeddedBackend(Store(redis_server.url, prefix), settings(), Metrics(), lambda: NOW)
+    tables = backend.tables
+
+    asked = (await tables.state("asked")).record()
+    assert (asked.revision, asked.source, asked.aggregate.constraints_per_call) == (
+        2,
+        "reviewer",
+        1,
+    )
+    assert (await tables.gauge(NOW))["real", "GATEKEEPER"] == 1
+    assert [rule.rule_id for rule in await tables.rules(live_only=True)] == ["r1"]
+    assert [message.call_id async for _, message in backend.all_waiting()] == ["waiting"]
+    assert len((await backend.outbox.after(0, "real", 100))[0]) == 5
+    async for state in tables.states():
+        for index, score in indexes.places(state).items():
+            assert float(frozen[f"aftercall:v1:{index}"]["ZADD"][state.call_id]) == score
+
+    later = retell(*REFUSAL, to_number="+14155550102", ended=NOW + timedelta(days=1))
+    await backend.submit([await decide(later)])
+    assert (await tables.state("call_1")).record().next_action == "suppress"
+    await tables.store.close()
+
+
+def test_a_later_format_is_refused_not_misread():
+    with pytest.raises(Refusal, match="later release"):
+        unpack(b"\x02")
