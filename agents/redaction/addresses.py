@@ -46,7 +46,8 @@ _STATE_CODES = words(
     "AL AK AZ AR CA CO CT DC DE FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ"
     " NM NY NC ND OH OR PA RI SC SD TN TX UT VT VA WA WV WI WY AB BC MB NB NS ON QC SK"
 )
-_NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - words("a i o y the well great")
+_SMALL_FIRST_WORDS = words("the well great")
+_NEVER_FIRST = (GRAMMAR | {""}) - _PARTICLES - _SMALL_FIRST_WORDS - words("a i o y")
 _HOUSES = words("cottage house farm lodge barn manor hall boathouse rectory mill court tower")
 _ABBREVIABLE = STREET_TYPES | _DIRECTIONS
 _PLACE_OPENERS = frozenset(place.split()[0] for place in PLACES)
@@ -89,7 +90,7 @@ class Addresses:
             return
         if has_unit(line, run.end):
             return
-        if line.words[start - 1] in _FLATS or line.words[start - 1] == "unit":
+        if line.words[start - 1] in _FLATS or line.words[start - 1] in ("unit", "lot"):
             start -= 1
         if len(run.digits) > 9:  # a phone number, perhaps with the house number on its heels
             if not run.typed or len(run.groups) < 4:
@@ -221,6 +222,8 @@ def _typed_street_end(line: Line, run: Run, first: int, asked: bool) -> int | No
             break
         elif word in _MAYBE_STREETS and i > first and _is_surely_street(line, run, i, asked):
             end = i + 1
+        elif i == first and asked and word in _SMALL_FIRST_WORDS:
+            continue
         elif not (_may_name_street(line, i) or hesitant or word == "'s" or _is_nth(line, i)):
             break
     if end and line.words[end - 1] in ("highway", "hwy", "route", "road"):

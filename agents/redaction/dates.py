@@ -10,7 +10,7 @@ from agents.redaction.numbers import Numbers
 from agents.redaction.topics import Topics
 
 _MONTHS = frozenset(MONTHS)
-_LINKS = FILLERS | words("of the in de del slash dash")
+_LINKS = FILLERS | words("of the in de del mil slash dash")
 # Nobody who takes a sales call was born later, and no appointment falls earlier.
 _BIRTH_YEARS = range(1900, 2010)
 _MOST_PARTS = 10
@@ -76,6 +76,8 @@ class BirthDates:
                     article = line.words[date.start - 1] == "the" and line.joined(date.start)
                     line.mark(date.start - article, date.end, mark)
                     topics.renew(mark.kind, date.start)
+                elif len(date.numbers) > 3:  # a card's digits may run into the month of its expiry
+                    end = next((j for j in range(i + 1, end) if line.words[j] in MONTHS), end)
 
     def _may_hold_date(self, line: Line, topics: Topics, runs: list[Run]) -> bool:
         if _MONTHS.isdisjoint(line.vocabulary):

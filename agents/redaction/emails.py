@@ -16,6 +16,7 @@ _NOT_MAILBOX = words(
     "email mail address website site online look find visit send use try reach write contact"
     " available apply located correo spelled lowercase word"
 )
+_BEFORE_MAILBOX = FILLERS | words("'s is to use just yeah yes sure okay so")
 _LONGEST_PART = 40
 
 
@@ -67,6 +68,8 @@ class Emails:
     def _mark_spoken(self, line: Line, at: int, asked: bool) -> None:
         if end := _domain_end(line, at + 1, asked=asked):
             start = _mailbox_start(line, at, asked)
+            if start == at and asked and _is_plain_mailbox(line, at - 1):
+                start -= 1
             if start < at or (asked and not line.joined(at)):
                 self._mark(line, start, at, end)
 
@@ -87,6 +90,12 @@ class Emails:
         mark = self._marks.setdefault(_spelling(line, start, at), Mark("EMAIL"))
         line.mark(start, end, mark)
         return mark
+
+
+def _is_plain_mailbox(line: Line, i: int) -> bool:
+    """Tells "it's hello at ..." from "find us at ..."."""
+    opens = not line.joined(i) or line.words[i - 1] in _BEFORE_MAILBOX
+    return opens and line.is_free(i) and line.joined(i + 1)
 
 
 def _spelling(line: Line, start: int, end: int) -> str:
@@ -111,7 +120,7 @@ def _domain_end(line: Line, start: int, *, asked: bool = False) -> int | None:
         word = line.words[i]
         if i > start and "@" in line.gaps[i]:
             break
-        spoken_dot = line.words[i - 1] in ("dot", "punto")
+        spoken_dot = line.words[i - 1] in ("dot", "period", "punto")
         dotted = i > start and (spoken_dot or line.gaps[i] == ".")
         # There are hundreds of endings, and once an email is asked for any word can be one.
         if dotted and (word in _ENDINGS or (asked and spoken_dot and _may_end(line, i))):

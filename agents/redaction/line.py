@@ -123,8 +123,12 @@ class Line:
         gap = self.gaps[i]
         if gap == " ":
             return ""
+        if gap == ", ":
+            return ","
+        if gap in (".", ". "):
+            return "" if self.words[i - 1] in _ABBREVIATIONS else "."
         if _SENTENCE_END.search(gap):
-            return "" if gap in (".", ". ") and self.words[i - 1] in _ABBREVIATIONS else "."
+            return "."
         return "," if _PAUSE.search(gap) else ""
 
     def is_title_case(self, i: int) -> bool:

@@ -127,7 +127,7 @@ can_follow_name = After(
 )
 is_human_verb = After(
     """said|says|told|asked|handles|owns|manages|retired|died|quit|wants|thinks|knows|decides;
-    passed away; no longer; speaking; here .|,; he|she; , he|she; is|'s my|our|out|away;
+    passed away; no longer; speaking|unavailable; here .|,; he|she; , he|she; is|'s my|our|out|away;
     runs|left|called|answered|signs|signed|stepped|referred|confirmed|requested;
     pays|orders|picks|drives|likes|prefers|speaks|lives|makes|approves|keeps|oversees|deals"""
 )

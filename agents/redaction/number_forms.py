@@ -20,6 +20,7 @@ HEDGES = words(
     """about around roughly approximately over under nearly almost since until till by after
     before between than only costs cost pay paying paid worth"""
 )
+_STREETS = words("avenue ave road rd street st lane boulevard blvd")
 _PUBLIC = words("911 411 311 211 999 101 123 401")
 _USUAL_SHAPES = {(3, 3, 4), (1, 3, 3, 4), (3, 2, 4), (4, 4, 4, 4), (4, 6, 5)}
 _CLOCK = re.compile(r"(?:[1-9]|1[0-2])(?:[0-5][05])?")
@@ -27,9 +28,8 @@ _CLOCK = re.compile(r"(?:[1-9]|1[0-2])(?:[0-5][05])?")
 
 def has_unit(line: Line, i: int) -> bool:
     word = line.words[i]
-    if not line.joined(i) or (
-        word == "point" and line.words[i + 2] in ("avenue", "road", "street")
-    ):
+    # "500 Grand Avenue", "12 Point Lobos Road"
+    if not line.joined(i) or not _STREETS.isdisjoint(line.words[i + 1 : i + 2 + (word == "point")]):
         return False
     morning = word == "am" and line.words[i + 1] != "i"
     return morning or word in UNITS or f"{word} {line.words[i + 1]}" in UNITS

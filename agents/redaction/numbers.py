@@ -23,7 +23,6 @@ _LEAD_INS = words(
     see hold think believe mean make read reads best new direct followed finally repeat confirm"""
 ).union(GRAMMAR, FILLERS)
 _ENDS = words("ends ending")
-_EXTENSIONS = words("extension ext")
 _CORRECTIONS = words("no not sorry actually mean meant wait then")
 _LENGTHS: dict[Topic, tuple[int, ...]] = {
     "PHONE": (7, 10, 11, 12),
@@ -55,6 +54,7 @@ class Numbers:
         self._recent: deque[_Value] = deque(maxlen=_RECENT)
         self._houses: dict[str, Mark] = {}
         self._card: Mark | None = None
+        self._card_has_digits = False
         self._callee_dictating = False
 
     def know(self, kind: Kind, digits: str) -> None:
@@ -141,9 +141,11 @@ class Numbers:
         # The expiry date and the security code belong to the card just given.
         if kind == "CARD" and len(digits) <= 8 and self._card:
             return self._card
+        if kind == "CARD" and self._card and not self._card_has_digits:
+            self._marks.setdefault(_key(digits), self._card)  # its expiry date was read first
         mark = self.mark_for(kind, digits)
         if kind == "CARD":
-            self._card = mark
+            self._card, self._card_has_digits = mark, True
         self._recent.append(_Value(digits[:40], mark))
         return mark
 
@@ -163,9 +165,15 @@ class Numbers:
 
 
 def _may_be_asked(line: Line, topics: Topics, run: Run) -> bool:
-    """Whether one or two digits can be a whole value: an extension, or a house's number."""
+    """Whether one or two digits can be a whole value: a number's tail, or a house's."""
     alone = run.end - run.start >= line.size - 1
-    return bool(topics.mentioned) and (alone or line.words[run.start - 1] in _EXTENSIONS)
+    return bool(topics.mentioned) and (alone or _is_tail(line, run))
+
+
+def _is_tail(line: Line, run: Run) -> bool:
+    """For "extension 12" and "ending in 88"."""
+    before = line.words[run.start - 1 - (line.words[run.start - 1] == "in")]
+    return before in ("extension", "ext") or (before in _ENDS and len(run.digits) > 1)
 
 
 def _fits(value: _Value, run: Run) -> bool:
@@ -280,8 +288,7 @@ def _asked_kind(line: Line, topics: Topics, run: Run, about: tuple[Topic, ...]) 
         return evident if evident != "ID" or not kinds else kinds[0]
     if not kinds and addressed:
         kinds = ["ADDRESS"]
-    extension = line.words[run.start - 1] in _EXTENSIONS
-    if not kinds or run.digits in ("911", "411") or (size < 3 and not extension):
+    if not kinds or run.digits in ("911", "411") or (size < 3 and not _is_tail(line, run)):
         return None
     # Once the question has been answered, "that's two ninety nine" is a price again.
     open_question = topics.is_asked(kinds[0], run.start) or run.end - run.start >= line.size - 1

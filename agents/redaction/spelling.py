@@ -20,6 +20,7 @@ _LETTER_NAMES = {
     **{name: name[0] for name in words("bee cee dee gee jay kay pee tee vee zed zee")},
     **{name: name[1] for name in words("ef eff el ell em en ar ess ex")},
     "see": "c",
+    "eye": "i",
     "cue": "q",
     "queue": "q",
     "aitch": "h",
@@ -50,22 +51,27 @@ class _Piece:
 
 
 def mark_spelled(line: Line, topics: Topics, numbers: Numbers, people: People) -> None:
-    postcode_asked = "ZIP" in topics.mentioned
+    # "Em" and "tee" are letters only where spelling is expected.
+    expected = "ZIP" in topics.mentioned or ("NAME" in topics.asked and _spells(line))
     mixed = line.has_figures and _MIXED.search(line.text)
-    if not (mixed or postcode_asked) and _OPENERS.isdisjoint(line.vocabulary):
+    if not (mixed or expected) and _OPENERS.isdisjoint(line.vocabulary):
         return
     if all(is_number(word) for word in line.vocabulary - _NO_PIECE):
         return
     end = 0
     for i in [i for i, word in enumerate(line.words) if word not in _NO_PIECE]:
-        if i >= end and (pieces := _read_pieces(line, i, postcode_asked)):
+        if i >= end and (pieces := _read_pieces(line, i, expected)):
             _mark_pieces(line, topics, pieces, numbers, people)
             end = pieces[-1].end
 
 
-def _read_pieces(line: Line, i: int, postcode_asked: bool) -> list[_Piece]:
+def _spells(line: Line) -> bool:
+    return len(line.vocabulary & _LETTER_NAMES.keys()) >= 3
+
+
+def _read_pieces(line: Line, i: int, expected: bool) -> list[_Piece]:
     pieces: list[_Piece] = []
-    while piece := _read_piece(line, i, postcode_asked):
+    while piece := _read_piece(line, i, expected):
         pieces.append(piece)
         i = piece.end
         while line.words[i] in _BETWEEN and i < piece.end + 3:
@@ -84,7 +90,7 @@ def _is_plain_word(line: Line, piece: _Piece) -> bool:
     return piece.end == piece.start + 1 and line.words[piece.start] in ("a", "i")
 
 
-def _read_piece(line: Line, i: int, postcode_asked: bool) -> _Piece | None:
+def _read_piece(line: Line, i: int, expected: bool) -> _Piece | None:
     word, following = line.words[i], line.words[i + 1]
     if word in _ALPHABET:
         aid = (
@@ -98,10 +104,10 @@ def _read_piece(line: Line, i: int, postcode_asked: bool) -> _Piece | None:
         return _Piece(i, i + 2, following * 2)
     if word in _RADIO:
         return _Piece(i, i + 1, word[0])
-    if is_number(word) or word == "double" or (word == "oh" and postcode_asked):
+    if is_number(word) or word == "double" or (word == "oh" and expected):
         group = read_group(line, i)
         return _Piece(i, group[1], "".join(group[0])) if group else None
-    if postcode_asked and word in _LETTER_NAMES:
+    if expected and word in _LETTER_NAMES:
         return _Piece(i, i + 1, _LETTER_NAMES[word])
     if len(word) <= _LONGEST_POSTCODE and word.isalnum() and word.isascii():
         mixed = not (word.isalpha() or _MEASURE.fullmatch(word) or _is_label(word))

@@ -61,6 +61,7 @@ _NO_CUE = words(
 _DEPENDENT = words(
     "number numero address digits last_four last_4 ending ending_in ends_in spell spelled"
 )
+_TERMS = words("lease contract term offer plan warranty promotion agreement deal trial year")
 _SALES_QUESTIONS = words("how_much how_many how_long what_time what_day")
 
 _REACH_WORDS = 30
@@ -123,7 +124,9 @@ class Topics:
             if amount_asked and topic in ("CARD", "BANK") and cue.split()[0] in _COMMON:
                 continue  # "how much goes on the card?"
             amount_asked |= cue in ("how much", "how many")
-            if cue in _DEPENDENT:
+            if cue.startswith("end") and line.words[i - 1] in _TERMS:
+                topic = "SALES"  # "the lease ends in 2028"
+            elif cue in _DEPENDENT:
                 topic = self._leaned_on(i, cue) or topic
             self.card_talk |= topic == "CARD"
             self._ends.append(end)

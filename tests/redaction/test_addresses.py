@@ -22,6 +22,8 @@ STREETS = [
     "<ADDRESS_1 45 Elm Street>. | A: It's 45 a month.",
     "no <ADDRESS_1 two a victoria road> now",
     "Is it still <ADDRESS_1 77 Via Del Mar>? | Yes, and send 500 via wire.",
+    "<ADDRESS_1 500 Grand Avenue>, and we owe 500 grand.",
+    "A: address | <ADDRESS_1 eighteen the crescent>",
     "vivo en <ADDRESS_1 calle Morelos 214>",
 ]
 POSTCODES = [
@@ -45,6 +47,8 @@ EMAILS = [
     "A: Your email? | <EMAIL_1 kim dot lee at> | A: Uh-huh. | <EMAIL_1 example dot com>",
     "A: Your email? | <EMAIL_1 sam at acme dot solutions>",
     "A: Email? | <EMAIL_1 B as in boy, O, B, the number seven, at yahoo dot com>.",
+    "A: Your email? | it's <EMAIL_1 hello at example dot org>",
+    "A: I can email you, or find us at example dot com.",
     "you can visit us at example dot com",
 ]
 

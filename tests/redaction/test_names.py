@@ -28,6 +28,7 @@ STRANGERS = [
     "We sold it to the <NAME_1 Hendersons>.",
     "<NAME_1 nicasio> no está ahorita",
     "<NAME_1 Stephen> with a P H.",
+    "A: Spell your last name? | <NAME_1 ess em eye tee aitch>",
     "HI THIS IS <NAME_1 MARIA LOPEZ> CALLING BACK",
     "I'm <NAME_1 Ava>, an AI assistant with Larkfield Payments in Austin.",
 ]

@@ -17,6 +17,7 @@ PHONES = [
     "Try her on | <PHONE_1 415> | A: Yes. | <PHONE_1 555> | <PHONE_1 0122>",
     "It's <PHONE_1 415-555-0122>. | A: Ending <PHONE_1 0122>, got it.",
     "It's <PHONE_1 312 and then the number is 555-0147>.",
+    "A: I have the number ending <PHONE_1 eighty-eight>.",
     "Use <PHONE_1 415 555 0122>, 3 pm works.",
     "<PHONE_1 415-555-0122>, <PHONE_1 415-555-0122>.",
     "<PHONE_1 ４１５５５５０１２２>",  # noqa: RUF001
@@ -38,6 +39,7 @@ ACCOUNTS = [
     "A: i can take that payment | <CARD_1 4000 0566 5566 5556> | A: and the date"
     " | <CARD_1 twelve twenty six> code is <CARD_1 eight hundred>",
     "A: Your BSB? | BSB <BANK_1 062-000>, thanks.",
+    "A: Card number? | <CARD_1 4111 1111 1111 1111>, <CARD_1 June of 28>.",
     "the sort code is <BANK_1 20-41-17>",
     "my IBAN is <BANK_1 GB29 NWBK 6016 1331 9268 19>",
     "The EIN is <ID_1 12-3456789>.",
@@ -66,6 +68,7 @@ FIGURES_THAT_SELL = [
     "we opened on June 5th, 1998 with 12 employees",
     "for emergencies dial nine one one, for billing press two",
     "A: your test is on twelve fifteen | what time | A: two forty",
+    "the offer ends in twelve days and the lease ends in 2028",
     "oh seven or eight maybe",
     "A: How much goes on the card each month? | 4500",
     "it's a ten minute drive to a two bedroom place on a one way street",
