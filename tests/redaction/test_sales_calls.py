@@ -1,6 +1,6 @@
 """Invented outbound calls with every kind of personal data planted, model-written and -labelled.
 
-The rules have been tuned to them, so they guard against regressions and measure nothing.
+The rules have been tuned to all but the last 60, so together they only guard against regressions.
 """
 
 import json
