@@ -18,6 +18,10 @@ RECORDINGS = {
         Hi, this is [CONTACT]. I'm away from my desk, leave a message.
         Hi, [CONTACT] here. I'm out of the office until January fifth.
         Our offices are open nine till five. Please call back during those hours.
+        Yo, it's [CONTACT]. Do your thing.
+        This person hasn't set up their voicemail yet.
+        We're sorry, your call did not go through.
+        Welcome to [BUSINESS], the oldest bakery in town. Find us on Main Street by the bank.
         Deje su mensaje después del tono.
     """,
     "IVR": """
@@ -26,6 +30,9 @@ RECORDINGS = {
         All of our agents are busy.
         In a few words, tell me why you're calling.
         Thanks for calling [BUSINESS]. Please hold for the next available representative.
+        There are three callers ahead of you.
+        To speak with reception, hit zero.
+        Hi, I'm the virtual host at [BUSINESS].
         Para español, oprima dos.
     """,
     "SCREENED": """
@@ -58,6 +65,8 @@ def test_a_recording_is_a_machine_and_nothing_else(words, machine):
         She can't come to the phone right now.
         We're closed today, I just came in to do the books.
         I can put you through to her voicemail.
+        Call back and press two for his office.
+        Gotcha, leave your number and I'll pass it on.
         I had to press one three times to reach you people.
     """),
 )
@@ -67,6 +76,24 @@ def test_a_person_may_talk_like_a_greeting(reply):
 
 def test_someone_who_has_answered_to_their_name_is_no_mailbox():
     assert not values(PITCH + "Leave me your number and I'll call you back.") & MACHINES
+
+
+def test_a_decision_maker_may_talk_about_their_own_phone_menu():
+    assert values(PITCH + "Right now it just says press one for sales.") == {"DECISION_MAKER"}
+
+
+@pytest.mark.parametrize(
+    ("dialogue", "found"),
+    [
+        ("U: It's [CONTACT]. A: Hi, I'm U: I'm not around.", {"VOICEMAIL"}),
+        ("U: It's [CONTACT]. A: Hi, have you got a minute? U: Text me.", {"DECISION_MAKER"}),
+        ("A: Hi. U: Who is this? A: Acme. U: Just kidding, wait for the beep.", {"VOICEMAIL"}),
+        ("A: Hi. " + "U: Welcome to [BUSINESS], where quality comes first. " * 2, {"VOICEMAIL"}),
+        ("U: Please state your name. A: Acme. U: They're not interested.", {"SCREENED"}),
+    ],
+)
+def test_a_speaker_who_never_answers_the_agent_is_a_recording(dialogue, found):
+    assert values(dialogue) == found
 
 
 def test_a_greeting_cut_in_two_is_a_mailbox():

@@ -57,6 +57,25 @@ from tests.support.dialogue import PITCH, both_ways, hear, values
         Kindly don't give me call again.
         Could you pop me on your no contact list?
         We'd like to be excluded from future calls.
+        Would you mind not calling here?
+        However you got this number, delete it.
+        I never agreed to these calls and I want them to end.
+        I'm on the national registry, you shouldn't be calling me.
+        Any further contact goes through my lawyer.
+        Wipe whatever you've got on me.
+        I wish you people would stop calling.
+        Under no circumstances call this number again.
+        You're not allowed to call here.
+        Do not follow up with me.
+        Stop using my number.
+        Put an end to these calls.
+        Stop calling me right now.
+        Keep calling and I'll file a complaint.
+        Please tell them to stop calling.
+        I don't want him getting these calls.
+        She'd like her name taken off.
+        Quiero que borren mis datos.
+        Dice mi jefe que ya no le hablen.
         No vuelvan a llamar.
         Bórrenme de su lista.
         Dejen de llamarme.
@@ -100,6 +119,19 @@ def test_an_opt_out_is_found_in_any_wording(reply):
         I told my last vendor to stop calling.
         Delete that number, use this one instead.
         We get enough calls.
+        Take me off the email list but you can call.
+        I'm not asking to be removed.
+        Our customers keep asking us to stop calling them.
+        I need the bank to stop calling me, can you help with that?
+        I thought you'd never call.
+        No need to call, just email the contract.
+        Remove that number, it's the old one.
+        Can you pull my details from your system?
+        No, you're not disturbing me at all.
+        My phone doesn't ring anymore.
+        He's not to be disturbed.
+        No me quite de la lista.
+        No deje de llamarme.
         No me llame antes de las diez.
     """),
 )
@@ -123,7 +155,24 @@ def test_what_only_smells_of_an_opt_out_is_a_hint(reply):
     assert [hint.kind for hint in heard.hints] == ["opt_out"]
 
 
-@pytest.mark.parametrize(("answer", "opted_out"), [("Yes, please.", True), ("No.", False)])
-def test_the_agents_offer_counts_only_when_it_is_taken(answer, opted_out):
-    dialogue = f"A: Shall I take you off our list? U: {answer}"
-    assert ("DO_NOT_CALL" in values(dialogue)) is opted_out
+@pytest.mark.parametrize(
+    ("offer", "answer", "opted_out"),
+    [
+        ("Shall I take you off our list?", "Yes, please.", True),
+        ("Shall I take you off our list?", "No.", False),
+        ("Shall I take you off our list?", "No, no, it's fine.", False),
+        ("Shall I remove you?", "Okay, wait, no, what is it you sell?", False),
+        ("I can take you off our list if you like.", "Please.", True),
+        ("Do you want me to remove this number?", "I think that's best.", True),
+        ("Would you rather we didn't call?", "God, yes.", True),
+        ("When would be a better time to call?", "Never.", True),
+        ("¿Prefiere que no le llamemos más?", "Sí.", True),
+        ("When did you last get a good rate?", "Never.", False),
+        ("Shall I stop calling in the mornings?", "Yes.", False),
+        ("Shall I take the second terminal off the quote?", "Yes.", False),
+        ("Can I take your number?", "Sure.", False),
+        ("If you want me to stop calling, just say so.", "Okay.", False),
+    ],
+)
+def test_the_agents_offer_counts_only_when_it_is_taken(offer, answer, opted_out):
+    assert ("DO_NOT_CALL" in values(f"A: {offer} U: {answer}")) is opted_out

@@ -26,6 +26,19 @@ def test_the_last_word_on_the_offer_stands(reply, found):
 
 
 @pytest.mark.parametrize(
+    ("offer", "outcome"),
+    [
+        ("I could show you a demo on Thursday.", "SUCCESS"),
+        ("Would a demo help? U: Maybe. A: How is Thursday?", "SUCCESS"),
+        ("Can I call you back this week?", "CALLBACK"),
+    ],
+)
+def test_a_time_that_works_books_whatever_was_on_offer(offer, outcome):
+    dialogue = f"{PITCH}Go on. A: {offer} U: All right, Thursday at ten works. Text my cell."
+    assert values(dialogue) & {"SUCCESS", "CALLBACK"} == {outcome}
+
+
+@pytest.mark.parametrize(
     ("dialogue", "when", "other_number"),
     [
         (PITCH + "Call me back tomorrow after three.", "tomorrow after three", False),

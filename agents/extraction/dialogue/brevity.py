@@ -9,7 +9,7 @@ from schemas.disposition import Finding
 # Cues that say who is speaking, and nothing about what they want.
 INTRODUCTIONS: tuple[Cue, ...] = ("is_contact", "thats_me", "confirms", "owns", "decides")
 PLEASANTRIES: frozenset[Cue] = frozenset(
-    {*INTRODUCTIONS, "yes", "no", "greeting", "small_talk", "correction"}
+    {*INTRODUCTIONS, "yes", "no", "okay", "greeting", "small_talk", "correction"}
     | {"business_answers", "right_place", "other_name", "not_me"}
 )
 UNSPOKEN = frozenset({EDGE, PAUSE, BUSINESS, CONTACT, NAME})

@@ -1,8 +1,7 @@
 """What a stretch of the callee's speech can mean. The dictionary says which words mean it."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from agents.extraction.dialogue.speech import CONTACT, Speech
 from schemas.disposition import Evidence, Finding, Value
@@ -13,6 +12,8 @@ Cue = Literal[
     "yes",
     "no",
     "i_do",
+    "okay",
+    "never",
     "correction",
     "greeting",
     "small_talk",
@@ -22,7 +23,10 @@ Cue = Literal[
     "screening",
     "scripted",
     "announces",
+    "introduces",
+    "joke",
     "live",
+    "asks",
     # decision_makers.toml
     "is_contact",
     "thats_me",
@@ -42,6 +46,7 @@ Cue = Literal[
     "fetches",
     "right_place",
     "business_answers",
+    "comes_on",
     # wrong_numbers.toml
     "wrong_number",
     "wrong_place",
@@ -53,17 +58,30 @@ Cue = Literal[
     "passed_on",
     "maybe_gone",
     "vague",
-    "looks_back",
     "still_there",
+    # misgivings.toml
+    "looks_back",
+    "once_theirs",
+    "for_now",
+    "mistaken",
+    "recognises",
+    "may_decide",
+    "third_person",
+    "hold_on",
+    "unheard",
+    "dictates",
     # opt_outs.toml
     "opt_out",
     "no_calls",
+    "our_contact",
+    "end_it",
     "maybe_opt_out",
     "redirects",
     "keep_calling",
     # outcomes.toml
     "commits",
     "call_back",
+    "suits",
     "back_at",
     "when",
     "other_number",
@@ -75,15 +93,14 @@ Cue = Literal[
 ]
 
 # Cues that take their meaning from the agent's question.
-SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "i_do", "bare_name")
+SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "i_do", "okay", "never", "bare_name")
 
 PLAIN = 0.95  # the words say it outright
 IMPLIED = 0.9  # they say it given the question, or what came before
 LIKELY = 0.85  # it follows from several signs
 
 
-@dataclass(frozen=True, slots=True)
-class Said:
+class Said(NamedTuple):
     """A cue, and where the callee gave it."""
 
     cue: Cue
@@ -110,7 +127,7 @@ class Said:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reply:
     """One of the callee's turns, with its cues in the order spoken."""
 
@@ -118,12 +135,21 @@ class Reply:
     speech: Speech
     said: list[Said]
     prompted: bool  # the agent had spoken by then
-    about_business: bool  # the agent had just named the business
+    about_business: bool  # the agent had just spoken of the business, and the turn refers back
+    runs_on: bool  # the agent had said little since the last turn, or was cut off
+    _places: dict[Cue, int] = field(init=False)
 
-    @cached_property
-    def _places(self) -> dict[Cue, int]:
-        return {said.cue: place for place, said in reversed(list(enumerate(self.said)))}
+    def __post_init__(self) -> None:
+        self._places = {said.cue: place for place, said in reversed(list(enumerate(self.said)))}
 
     def first(self, *cues: Cue) -> Said | None:
-        heard = self._places.keys() & cues
-        return self.said[min(self._places[cue] for cue in heard)] if heard else None
+        if self._places.keys().isdisjoint(cues):
+            return None
+        return self.said[min(self._places[cue] for cue in cues if cue in self._places)]
+
+    def after(self, earlier: Said, *cues: Cue) -> Said | None:
+        """The first of these cues to start once `earlier` has."""
+        if not self.first(*cues):
+            return None
+        start = earlier.start if earlier.turn == self.turn else -1
+        return next((said for said in self.said if said.cue in cues and said.start > start), None)

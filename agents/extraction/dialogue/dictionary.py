@@ -38,6 +38,8 @@ class _Question(_Phrases):
     yes: Cue | None = None
     no: Cue | None = None
     i_do: Cue | None = None
+    okay: Cue | None = None
+    never: Cue | None = None
     bare_name: Cue | None = None
 
 

@@ -70,12 +70,15 @@ class Matcher(Generic[Label]):
             ends: dict[Label, int] = {}
             position = start + 1
             while state.remaining:
-                for label in state.complete:
-                    ends[label] = position
+                if state.complete:
+                    for label in state.complete:
+                        ends[label] = position
                 if position == count:
                     break
-                word = words[position]
-                state = state.steps.get(word) or self._step(state, word)
+                try:
+                    state = state.steps[words[position]]
+                except KeyError:
+                    state = self._step(state, words[position])
                 position += 1
             if ends:
                 for label, end in ends.items():

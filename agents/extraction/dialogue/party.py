@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from agents.extraction.dialogue.cues import IMPLIED, LIKELY, PLAIN, Cue, Reply, Said
+from agents.extraction.dialogue.misgivings import LOST_LEAD, find_misgiving
 from schemas.disposition import WRONG_NUMBERS, Finding, Party
 
 # After a hand-over, this many turns with no word of who is speaking leave it unknown.
 UNPLACED_TURNS = 2
+HELLOS: tuple[Cue, ...] = ("greeting", "other_name", "bare_name", "comes_on")
 FIRST_PERSON = ("i", "we")
 
 
@@ -22,6 +24,7 @@ def read_party(replies: list[Reply], *, contact_named: bool) -> Answerer:
     floor = _Floor(contact_named)
     for reply in replies:
         floor.hear(reply)
+    floor.think_again(replies)
     return floor.conclude()
 
 
@@ -48,21 +51,33 @@ class _Floor:
         before = self.basis
         vague = _vague_words(reply) if self.party == "DECISION_MAKER" else set()
         for said in reply.said:
+            if said.cue == "small_talk":
+                continue
             self._claim_to_decide(said, reply)
             self._speak_for_another(said, reply)
             if self.party != "DECISION_MAKER" or vague.isdisjoint(range(said.start, said.end)):
-                self._deny_the_number(said, reply)
+                self._deny_the_number(said)
             self.latest[said.cue] = said
         if before and before is self.basis and before.cue == "fetches":
             self._come_to_the_phone(reply)
-        if self._rests_on("away") and (past := reply.first("looks_back")):
-            due_back = reply.first("still_there", "back_at", "call_back")
-            if self._same_turn(past) and not due_back:
-                self._withdraw(past)
 
-    def conclude(self) -> Answerer:
+    def think_again(self, replies: list[Reply]) -> None:
         if self.unplaced_turns >= UNPLACED_TURNS and self._rests_on("fetches"):
             self._clear()
+        if self._claims_authority and self.contact_named and self._contact_has_gone:
+            # "Sam sold up, I own it now" is both a decision maker and a lost contact.
+            self._clear()
+        if not self.party or not self.basis:
+            return
+        if misgiving := find_misgiving(replies, self.party, self.basis):
+            if self._is_wrong:
+                self._withdraw(self.basis)
+            elif misgiving.cue in LOST_LEAD:
+                self._withdraw(misgiving)
+            else:
+                self._clear()
+
+    def conclude(self) -> Answerer:
         found = None
         if self.party and self.basis:
             found = self.basis.finding(self.party, self.confidence)
@@ -131,7 +146,7 @@ class _Floor:
             # Where any owner will do, the one who left is no loss if there is another to ask for.
             replaced = not self.contact_named and self._rests_on("left", "gone")
             return self._corrected(said) or (replaced and self._heard("business_answers"))
-        if self.party != "DECISION_MAKER" or self._rests_on("bare_name", "greeting", "other_name"):
+        if self.party != "DECISION_MAKER" or self._rests_on(*HELLOS):
             return True
         if self._claims_authority:
             # An owner may leave a matter to someone else, and is still the one called for.
@@ -146,12 +161,12 @@ class _Floor:
             return False
         return said.cue == "disowns" or (said.cue in ("staff", "defers") and self._corrected(said))
 
-    def _deny_the_number(self, said: Said, reply: Reply) -> None:
+    def _deny_the_number(self, said: Said) -> None:
         match said.cue:
             case "wrong_number" if self.party != "REASSIGNED":
                 self._settle("WRONG_PERSON", said, PLAIN)
             case "wrong_place" if not self._is_wrong:
-                self._weigh_sign_of_wrong_place(said, reply)
+                self._weigh_sign_of_wrong_place(said)
             case "passed_on" if self.party == "DECISION_MAKER":
                 # Unless it is a second thought after a bare yes, it is their own new phone.
                 if self._corrected(said) or (self._is_loose and not self._same_turn(said)):
@@ -167,23 +182,23 @@ class _Floor:
                     self._settle("REASSIGNED", said, LIKELY)
             case "maybe_gone" if self.party != "DECISION_MAKER":
                 self.doubt = said
-            case "maybe_gone" if self._follows_business(said, reply):
-                self._withdraw(said)
 
-    def _weigh_sign_of_wrong_place(self, said: Said, reply: Reply) -> None:
+    def _weigh_sign_of_wrong_place(self, said: Said) -> None:
         earlier = self.latest.get("wrong_place")
         twice = earlier and (earlier.turn < said.turn or earlier.end <= said.start)
         if (self.party is None and self._heard("not_me")) or (twice and self._is_loose):
             self._settle("WRONG_PERSON", said, LIKELY)
-        elif self.party == "DECISION_MAKER" and (twice or self._follows_business(said, reply)):
+        elif self.party == "DECISION_MAKER" and twice:
             self._withdraw(said)
         elif self._is_loose:
             self.doubt = said
 
     def _come_to_the_phone(self, reply: Reply) -> None:
-        """After "I'll get her", a fresh hello is hers."""
-        hello = reply.first("greeting", "other_name", "bare_name")
-        if hello and not (self.contact_named and reply.first("other_name")):
+        """After "I'll get her", a fresh hello is hers, unless it goes on to speak of her."""
+        hello = reply.first(*HELLOS)
+        another = self.contact_named and reply.first("other_name")
+        reports_back = reply.first("third_person", "business_answers", "no", "call_back")
+        if hello and not another and not reports_back:
             self._settle("DECISION_MAKER", hello, LIKELY)
         else:
             self.unplaced_turns += 1
@@ -201,6 +216,11 @@ class _Floor:
     def _claims_authority(self) -> bool:
         return self._rests_on("owns", "decides")
 
+    @property
+    def _contact_has_gone(self) -> bool:
+        departure = self.latest.get("gone") or self.latest.get("left")
+        return departure is not None and (departure.names_contact or self._same_turn(departure))
+
     def _heard(self, *cues: Cue) -> bool:
         return any(cue in self.latest for cue in cues)
 
@@ -210,13 +230,10 @@ class _Floor:
     def _same_turn(self, said: Said) -> bool:
         return self.basis is not None and self.basis.turn == said.turn
 
-    def _follows_business(self, said: Said, reply: Reply) -> bool:
-        return reply.about_business and not self._same_turn(said)
-
     def _is_about_the_sought(self, said: Said) -> bool:
         if self._claims_authority:
             return False  # Whoever has gone, someone who decides is on the line.
-        if said.names_contact or said.words[0] == "i" or self._rests_on("bare_name", "greeting"):
+        if said.names_contact or said.words[0] == "i" or self._rests_on(*HELLOS):
             return True
         return self._rests_on("confirms") and self._same_turn(said)
 

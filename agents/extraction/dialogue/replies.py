@@ -1,8 +1,7 @@
 """Pairs each of the callee's turns with the agent's question, and finds the cues in it."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue, Reply, Said
 from agents.extraction.dialogue.dictionary import Dictionary
@@ -18,6 +17,14 @@ STATEMENTS: frozenset[Cue] = frozenset(
 )
 ECHOES: frozenset[Cue] = frozenset({"wrong_number", "refuses"})
 ECHO_WORDS = 3
+DEMURS: frozenset[Cue] = frozenset({"no", "unheard", "declines", "correction"})
+
+# What the agent may mention, as opposed to ask.
+TOPICS = ("asks_for", "meeting", "business")
+# Cues whose weight depends on whether the agent has just spoken of the business.
+REFERS_BACK: frozenset[Cue] = frozenset({"vague", "maybe_gone", "wrong_place"})
+# An agent's turn of up to this many words is a greeting, and no pitch.
+GREETING_WORDS = 4
 
 
 def find_contact(turns: Sequence[Turn], dictionary: Dictionary) -> str | None:
@@ -36,25 +43,65 @@ def find_contact(turns: Sequence[Turn], dictionary: Dictionary) -> str | None:
 
 def read_replies(turns: Sequence[Turn], dictionary: Dictionary, contact: str | None) -> list[Reply]:
     replies = []
-    prompt: str | None = None  # the agent's turn, until the callee has answered it
+    prompt = ""  # the agent's turn, until the callee has answered it
+    earlier = ""  # the agent's turn before that
+    last = ""
     prompted = False
     for index, turn in enumerate(turns):
         if turn.speaker != "user":
-            prompt = turn.text if turn.speaker == "agent" else None
-            prompted = True
+            prompt = turn.text if turn.speaker == "agent" else ""
+            earlier, last, prompted = last, prompt, True
         elif turn.text.strip():
             speech = dictionary.spelling.read(turn.text, contact)
-            found = [Said(cue, index, speech, *span) for cue, *span in dictionary.cues.find(speech)]
-            said = [one for one in found if not _is_asked(one)]
-            if prompt and (answers := _opening_answers(said, speech)):
-                question = _last_question(dictionary.spelling.read(prompt, contact), dictionary)
-                for answer in answers:
-                    if meaning := dictionary.answers.get((question, answer.cue)):
-                        said.insert(0, replace(answer, cue=meaning))
-                        break
-            replies.append(Reply(index, speech, said, prompted, "[BUSINESS]" in (prompt or "")))
-            prompt = None
+            said = _find_cues(index, speech, dictionary)
+            if prompt and (answer := _answer_to(prompt, said, dictionary, contact)):
+                said.insert(0, answer)
+            cues = {one.cue for one in said}
+            if "suits" in cues:
+                agreed = _what_suits((prompt, earlier) if prompt else (), dictionary)
+                said = [one._replace(cue=agreed) if one.cue == "suits" else one for one in said]
+            about_business = bool(cues & REFERS_BACK) and "business" in _topics(prompt, dictionary)
+            replies.append(Reply(index, speech, said, prompted, about_business, _runs_on(prompt)))
+            prompt = ""
     return replies
+
+
+def _find_cues(turn: int, speech: Speech, dictionary: Dictionary) -> list[Said]:
+    said = [Said(cue, turn, speech, start, end) for cue, start, end in dictionary.cues.find(speech)]
+    return [one for one in said if not _is_asked(one)] if speech.question_marks else said
+
+
+def _answer_to(
+    prompt: str, said: list[Said], dictionary: Dictionary, contact: str | None
+) -> Said | None:
+    """What the turn's opening yes or no means, given the question."""
+    if answers := _opening_answers(said):
+        question = _last_question(dictionary.spelling.read(prompt, contact), dictionary)
+        for answer in answers:
+            if meaning := dictionary.answers.get((question, answer.cue)):
+                return answer._replace(cue=meaning)
+    return None
+
+
+def _runs_on(prompt: str) -> bool:
+    """Whether the agent was cut off, or said too little for the callee to be answering it."""
+    ending = prompt.rstrip()[-1:]
+    return ending not in (".", "?", "!") or prompt.count(" ") < GREETING_WORDS
+
+
+def _topics(prompt: str, dictionary: Dictionary) -> set[str]:
+    return {name for name, *_ in dictionary.questions.find(dictionary.spelling.read(prompt))}
+
+
+def _what_suits(offers: Iterable[str], dictionary: Dictionary) -> Cue:
+    """A time that "works" books a meeting if one is on offer, and otherwise another call."""
+    for offer in offers:
+        topics = _topics(offer, dictionary)
+        if topics & {"meeting", "booking"}:
+            return "commits"
+        if "call_back" in topics:
+            break
+    return "call_back"
 
 
 def _is_asked(said: Said) -> bool:
@@ -70,22 +117,24 @@ def _is_asked(said: Said) -> bool:
     return said.cue in STATEMENTS
 
 
-def _opening_answers(said: list[Said], speech: Speech) -> list[Said]:
+def _opening_answers(said: list[Said]) -> list[Said]:
     """The short answers with which the turn opens, after any greeting. "Yeah, no" is a no."""
     yes_or_no: list[Said] = []
     others: dict[Cue, Said] = {}
     reached = 0
     for one in said:
-        if any(word not in (EDGE, PAUSE) for word in speech.words[reached : one.start]):
+        if any(word not in (EDGE, PAUSE) for word in one.speech.words[reached : one.start]):
             break
         if one.cue in ("yes", "no"):
             yes_or_no = [one] if one.start >= reached or not yes_or_no else yes_or_no
         elif one.cue in SHORT_ANSWERS:
             others.setdefault(one.cue, one)
-        if one.cue in ("yes", "no", "greeting", "correction"):
+        if one.cue in ("yes", "no", "okay", "greeting", "correction"):
             reached = max(reached, one.end)
         else:
             reached = max(reached, one.start)
+    if "okay" in others and any(one.cue in DEMURS for one in said):
+        del others["okay"]  # "No, it's fine" and "Okay, wait" agree to nothing
     return [*yes_or_no, *others.values()]
 
 
@@ -96,7 +145,7 @@ def _last_question(speech: Speech, dictionary: Dictionary) -> str:
         (end, -start, name)
         for name, start, end in dictionary.questions.find(speech)
         if start >= earlier
-        and name != "asks_for"
+        and name not in TOPICS
         and (name != "by_name" or end + 1 in speech.question_marks[-1:])
     ]
     return max(asked)[2] if asked else ""

@@ -15,12 +15,13 @@ BUSINESS = "[business]"
 NAME = "[name]"
 
 _TOKEN = re.compile(
-    r"""\[[a-z_]{2,20}\d{0,6}\](?:['\u2019]?s\b)?  # a placeholder, with any possessive
+    r"""(?!\ )(?:                                  # a quick way past each space
+        \[[a-z_]{2,20}\d{0,6}\](?:['\u2019]?s\b)?  # a placeholder, with any possessive
       | (?:mrs?|ms|dr|sra?|[ap]\.m)\.              # a full stop that ends no clause
       | (?:n?uh|m{2,4})(?:-|\ (?=h))(?:huh|hmm?|uh)\b  # yes or no, though the halves are fillers
       | \d\w{0,40}(?:[:.,]\d\w{0,40})?
       | \w{1,60}(?:['\u2019]\w{1,20})?                 # bounded, since tokens are cached
-      | [.,;:!?\u2026\u2013\u2014] | --+ | (?<=\ )-(?=\ )""",
+      | [.,;:!?\u2026\u2013\u2014] | --+ | (?<=\ )-(?=\ ))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _SUFFIXES = {"s": "'s", "m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
@@ -93,12 +94,14 @@ class Spelling:
         """`contact` is a placeholder to be read as the person called for."""
         said, question_marks = self._without_stumbles(text, contact)
         words, tokens, marks = [EDGE], [0], []
+        openers = self._openers
         for (word, token), (following, _) in pairwise([*said, (PAUSE, 0)]):
-            seconds = self._openers.get(word)
-            opens = seconds and ("" in seconds or following in seconds)
-            if (word == PAUSE or (opens and words[-1] not in self._determiners)) and words[
-                -1
-            ] != EDGE:
+            opens = word == PAUSE or (
+                word in openers
+                and ("" in openers[word] or following in openers[word])
+                and words[-1] not in self._determiners
+            )
+            if opens and words[-1] != EDGE:
                 words.append(EDGE)
                 tokens.append(token)
             if token in question_marks:
