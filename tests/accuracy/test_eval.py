@@ -7,6 +7,8 @@ from tests.support.calls import OPT_OUT, REFUSAL, UNCLEAR, WRONG_NUMBER, retell
 from tests.support.openai_server import OpenAIServer, answer, unknown_model
 
 LABELLED = Path(__file__).parents[2] / "examples" / "labelled"
+HELD_OUT = LABELLED / "held-out.jsonl"
+TUNED = sorted(set(LABELLED.glob("*.jsonl")) - {HELD_OUT})
 
 
 def labelled(lines, call_id, tags=(), **expected):
@@ -26,7 +28,7 @@ def counts(rate):
     return rate["count"], rate["of"]
 
 
-@pytest.mark.parametrize("path", sorted(LABELLED.glob("*.jsonl")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", TUNED, ids=lambda path: path.name)
 def test_the_labelled_calls_meet_the_targets(aftercall, path):
     scores = json.loads(aftercall("eval", path, "--json").stdout)["without_model"]
     assert scores["d2"]["precision"]["rate"] >= 0.98
@@ -36,6 +38,23 @@ def test_the_labelled_calls_meet_the_targets(aftercall, path):
     assert scores["opt_outs_invented"]["count"] == 0
     assert scores["machines_found"]["rate"] >= 0.95
     assert scores["queued"]["rate"] <= 0.15
+
+
+def test_the_held_out_calls_give_the_documented_figures(aftercall):
+    scores = json.loads(aftercall("eval", HELD_OUT, "--json").stdout)["without_model"]
+    manual = (LABELLED.parents[1] / "docs" / "who-answered.md").read_text()
+    rates = {
+        "D2 precision": scores["d2"]["precision"],
+        "D2 recall": scores["d2"]["recall"],
+        "Live leads": scores["live_leads_lost"],
+        "Opt-outs found": scores["opt_outs_found"],
+        "Opt-outs invented": scores["opt_outs_invented"],
+        "Machines": scores["machines_found"],
+        "Answered calls": scores["queued"],
+    }
+    for measure, rate in rates.items():
+        [row] = [line for line in manual.splitlines() if line.startswith(f"| {measure}")]
+        assert f"({rate['count']}/{rate['of']};" in row
 
 
 def test_each_measure_counts_only_the_calls_labelled_for_it(aftercall):
