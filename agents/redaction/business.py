@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, Sort, sort_of, words
-from agents.redaction.likeness import has_same_consonants, sounds_like
+from agents.redaction.lexicon import GRAMMAR, PLACES, PLAIN, TRADES, Sort, sort_of, words
+from agents.redaction.likeness import has_same_consonants, near, sounds_like
 from agents.redaction.line import BUSINESS, Line
 from agents.redaction.people import People
 from agents.redaction.phrases import Before
@@ -22,16 +22,26 @@ class Business:
         self._has_article = said[:1] == ["the"]
         self._owned = {word for word, following in pairwise(said) if following == "'s"}
         self._people = people
-        self._openings: dict[str, int | None] = {}
+        self._openings: dict[str, int] = {}
+
+    def look_over(self, vocabulary: set[str]) -> None:
+        """Find which of a call's words could start the name, before any line is marked."""
+        if not self._parts:
+            return
+        first, others = self._parts[0], list(vocabulary - GRAMMAR)
+        likely = vocabulary.intersection(self._parts).union(
+            [word for word in others if word[:1] == first[0]],
+            near(others, first),
+            [word for word in vocabulary - PLAIN if sort_of(word) is not Sort.WORD],
+        )
+        for word in likely:
+            if (part := self._opening(word)) is not None:
+                self._openings[word] = part
 
     def mark(self, line: Line, *, greeting: bool) -> None:
         """`greeting` is true of the callee's first turn, where one word can name the place."""
-        for word in line.vocabulary:
-            if word not in self._openings:
-                self._openings[word] = self._opening(word)
-        openers = {word for word in line.vocabulary if self._openings[word] is not None}
-        for start in line.find(openers):
-            part = self._openings[line.words[start]] or 0
+        for start in line.find(self._openings.keys()):
+            part = self._openings[line.words[start]]
             matched, end = self._match(line, start, part)
             if matched and part == 1 and self._follows_first_part(line, start):
                 start, matched = start - 1, [self._parts[0], *matched]
@@ -52,7 +62,7 @@ class Business:
         """Which part of the name this word could be the start of."""
         if word in self._parts:
             return self._parts.index(word)
-        if not word or not self._parts or word in GRAMMAR:
+        if word in GRAMMAR:
             return None
         first = self._parts[0]
         if first.startswith(word) or word.startswith(first) or sounds_like(word, first):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from agents.redaction.lexicon import GIVEN, TRADES, Sort, sort_of, words
 from agents.redaction.line import Kind
@@ -65,6 +66,7 @@ class Known:
     values: list[tuple[Kind, str]] = field(default_factory=list)
 
 
+@lru_cache(maxsize=1024)
 def _plain(key: str) -> str:
     """One spelling for lead_id, leadId and "Lead ID"."""
     return key.lower().replace("_", "").replace("-", "").replace(" ", "")
@@ -88,7 +90,7 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
     plain = {_plain(key): value for key, value in usable.items()}
     for key, value in usable.items():
         alias = _plain(_REPEAT.sub("", key))
-        if alias in _ALIASES and not name_words(plain.get(alias, "")):
+        if alias in _ALIASES and plain.get(alias) != value and not name_words(plain.get(alias, "")):
             plain[alias] = value
     # A CRM's "owner" or "user" may be its sales rep, so a person under `name` comes first.
     if _is_full_name(plain.get("name", "")):
@@ -98,7 +100,7 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
         for keys in (_FULL_NAME, _FIRST_NAME, _LAST_NAME)
     )
     known.contact = full if len(full) > 1 else list(dict.fromkeys(first + full + last))
-    business_key = next((key for key in _BUSINESS if name_words(plain.get(key, ""))), "")
+    business_key = next((key for key in _BUSINESS if key in plain and name_words(plain[key])), "")
     known.business = plain[business_key] if business_key else ""
     for key, value in usable.items():
         kind = _kind_of(key, value) if value != known.business else None
@@ -113,18 +115,26 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
 def _kind_of(key: str, value: str) -> Kind | None:
     if _EMAIL.fullmatch(value):
         return "EMAIL"
-    said = {word.lower() for word in _KEY_WORDS.findall(key)}
-    said |= {word.removesuffix(plural) for word in said for plural in ("s", "es")}
-    for kind, cues in _KINDS_BY_KEY_WORD.items():
-        if said & cues and (kind == "DOB" or not said & _NOT_PERSONAL):
-            if kind == "NAME" or ("name" in said and kind != "ADDRESS"):
-                return None if said & _NAMES_OF_THINGS else "NAME"
-            return kind
+    kind, of_a_thing = _read_key(key)
+    if kind:
+        return None if kind == "NAME" and of_a_thing else kind
     if _SSN.fullmatch(value):
         return "SSN"
     if _PHONE.fullmatch(value):
         return "PHONE"
-    return "NAME" if _is_full_name(value) and not said & _NAMES_OF_THINGS else None
+    return "NAME" if not of_a_thing and _is_full_name(value) else None
+
+
+@lru_cache(maxsize=1024)
+def _read_key(key: str) -> tuple[Kind | None, bool]:
+    """What a variable's name says that it holds, and whether any name in it is a thing's."""
+    said = {word.lower() for word in _KEY_WORDS.findall(key)}
+    said |= {word.removesuffix(plural) for word in said for plural in ("s", "es")}
+    of_a_thing = bool(said & _NAMES_OF_THINGS)
+    for kind, cues in _KINDS_BY_KEY_WORD.items():
+        if said & cues and (kind == "DOB" or not said & _NOT_PERSONAL):
+            return "NAME" if "name" in said and kind != "ADDRESS" else kind, of_a_thing
+    return None, of_a_thing
 
 
 def _is_full_name(value: str) -> bool:

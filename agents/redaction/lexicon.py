@@ -38,6 +38,8 @@ NAMES = GIVEN | SURNAMES
 _SPANISH = _load("spanish")
 EVERYDAY = GRAMMAR | TRADES | OFTEN_WORDS | _SPANISH | _load("english")
 
+# Words that are nobody's name, and the blank that pads a line.
+PLAIN = (EVERYDAY - NAMES) | {""}
 FILLERS = words("uh uhh uhhh um umm ummm uhm er erm ah eh hmm mm mmm este")
 TITLES = words("mr mrs ms mx mister missus miss dr doctor sr sra senor senora senorita don dona")
 WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")

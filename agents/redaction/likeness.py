@@ -1,8 +1,10 @@
 """Whether a word could be a recogniser's spelling of a name."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
+from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 from agents.redaction.lexicon import GIVEN, LONGEST_WORD
@@ -28,6 +30,8 @@ _SPELLINGS = [
         (r"(?<=...)[aeio](?=[nlr]$)", "e"),
     )
 ]
+# Spellings less alike than this never sound alike.
+_NEAR = 0.4
 _ROUGH = str.maketrans("bdgvjSm", "ptkfssn", "aeiouwh")
 
 
@@ -44,13 +48,21 @@ def has_same_consonants(heard: str, name: str) -> bool:
     return max(len(heard), len(name)) <= LONGEST_WORD and _sound(heard)[1] == _sound(name)[1]
 
 
+def near(heard: Collection[str], name: str) -> list[str]:
+    """The words that are worth putting to `sounds_like`, found in one call to C."""
+    close = process.extract(
+        name, heard, scorer=Indel.normalized_similarity, score_cutoff=_NEAR - 0.01, limit=None
+    )
+    return [word for word, _, _ in close]
+
+
 def sounds_like(heard: str, name: str, *, loosely: bool = False) -> bool:
     """`loosely` is for a word whose neighbour has already matched the rest of the name."""
     if heard == name:
         return True
     if not (3 <= len(heard) <= LONGEST_WORD and 3 <= len(name) <= LONGEST_WORD):
         return False
-    if Indel.normalized_similarity(heard, name) < 0.4:
+    if Indel.normalized_similarity(heard, name) < _NEAR:
         return False
     (said, said_consonants), (meant, meant_consonants) = _sound(heard), _sound(name)
     if said == meant:

@@ -36,7 +36,8 @@ _TOKEN = re.compile(
     rf"|\[(?:{_KINDS})(?:_[0-9]{{1,9}})?\])"
 )
 # The same for the usual turn, which has no accents or brackets; a third faster.
-_ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]+(?:'(?!{_CLITIC})[A-Za-z]+)*|'{_CLITIC})")
+_ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]++(?:'(?!{_CLITIC})[A-Za-z]+)*|'{_CLITIC})")
+_BARE_TOKEN = re.compile(r"([A-Za-z0-9]+)")  # And for one with no apostrophe either.
 _FIGURE = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"[.?!\n\u00bf\u00a1]")
 _PAUSE = re.compile(r"[,;:()\"\u2013\u2014\u2026]| -|- ")
@@ -75,9 +76,10 @@ class Line:
 
     def __init__(self, text: str, *, callee: bool = False) -> None:
         plain = text.isascii() and "[" not in text
-        parts = (
-            _ASCII_TOKEN.split(text) if plain else _TOKEN.split(unicodedata.normalize("NFC", text))
-        )
+        if plain:
+            parts = (_ASCII_TOKEN if "'" in text else _BARE_TOKEN).split(text)
+        else:
+            parts = _TOKEN.split(unicodedata.normalize("NFC", text))
         self.text = text
         self.callee = callee
         self.size = len(parts) // 2

@@ -11,6 +11,7 @@ from agents.redaction.lexicon import (
     NAMES,
     OFTEN_WORDS,
     PLACES,
+    PLAIN,
     SURNAMES,
     TITLES,
     TRADES,
@@ -53,7 +54,6 @@ from agents.redaction.word_names import (
 # Names only where nobody but a person can stand, as in "ask for junior".
 _PET_NAMES = words("buddy junior skip honey major promise happy sunshine doc")
 _NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES - _PET_NAMES
-_PLAIN = (EVERYDAY - NAMES) | {""}
 _DEPARTMENTS = words("reception accounts billing dispatch maintenance support management")
 _INTRODUCERS = words("name surname mr mrs ms mister dr llamo nombre apellido")
 _SPANISH_GRAMMAR = words("de el la que por favor es esta mi su un una los las para ya usted")
@@ -80,7 +80,7 @@ def mark_names(line: Line, topics: Topics, people: People) -> None:
 def _candidates(line: Line, topics: Topics, people: People) -> list[int]:
     """The few words worth a closer look. Most turns have none, and this is their whole cost."""
     said, raw = line.words, line.raw
-    odd = {word for word in line.vocabulary - _PLAIN if sort_of(word) is not Sort.WORD}
+    odd = {word for word in line.vocabulary - PLAIN if sort_of(word) is not Sort.WORD}
     odd |= line.vocabulary & people.heard
     odd |= line.vocabulary & _PET_NAMES
     greets = "from" in line.vocabulary and not GREETINGS.isdisjoint(line.vocabulary)

@@ -66,6 +66,8 @@ class Redactor:
 
     def redact(self, lines: list[Line]) -> list[str]:
         greeting = next((line for line in lines if line.callee), None)
+        if self._business:
+            self._business.look_over(set().union(*(line.vocabulary for line in lines)))
         read: list[tuple[Line, Topics, int]] = []
         topics = None
         for n, line in enumerate(lines):

@@ -124,6 +124,11 @@ class Spelling:
         last = PAUSE
         written = _TOKEN.findall(text)
         for index, (token, words) in enumerate(zip(written, map(self.plain, written), strict=True)):
+            if len(words) == 1 and token.isalpha():  # Most tokens are one plain word.
+                if words[0] != last:
+                    last = words[0]
+                    said.append((last, index))
+                continue
             if contact and contact in token:
                 words = (CONTACT, *words[1:])
             if not words and index + 1 < len(written):
