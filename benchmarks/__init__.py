@@ -1,0 +1,1 @@
+"""aftercall beside its baselines, in one run. See docs/performance.md."""

@@ -1,0 +1,55 @@
+"""`python -m benchmarks [PART...]`: every figure in docs/performance.md."""
+
+import argparse
+import os
+import platform
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks import growth, latency, redaction, throughput
+from benchmarks.bench import Bench
+from tests.support.kafka import ApacheKafka
+from tests.support.servers import RedisServer
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        throughput.throughput,
+        throughput.slow_model,
+        throughput.second_worker,
+        latency.latency,
+        growth.ten_times,
+        growth.pages,
+        growth.redis_memory,
+        growth.start_up,
+    )
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"default: {', '.join(PARTS)}")
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument(
+    "--presidio", type=Path, metavar="FILE", help="also redact FILE beside Presidio"
+)
+options = parser.parse_args()
+if unknown := set(options.parts) - PARTS.keys():
+    parser.error(f"no such part: {', '.join(unknown)}")
+
+with (
+    tempfile.TemporaryDirectory() as scratch,
+    ApacheKafka(Path(scratch, "kafka")) as kafka,
+    RedisServer(Path(scratch, "redis"), binary=shutil.which("redis-server")) as redis,
+):
+    server = redis.client().info("server")["redis_version"]
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Redis {server}")
+    bench = Bench(kafka, redis, Path(scratch), options.rounds)
+    for name in options.parts or PARTS:
+        print(name)
+        for line in PARTS[name](bench):
+            print(" ", line, flush=True)
+
+if options.presidio:
+    print("redaction")
+    for name, value in redaction.measure(options.presidio, rounds=options.rounds).items():
+        print(f"  {name}: {value:,}")

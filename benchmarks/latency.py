@@ -1,0 +1,68 @@
+"""From a webhook's due time to its event being read from the outbox, under a steady load."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from statistics import median, quantiles
+
+import aiohttp
+import uvloop
+from confluent_kafka import TopicPartition
+
+from aftercall.signatures import sign
+from benchmarks.bench import OUTBOX, PARTITIONS, calls
+from benchmarks.throughput import CALLS
+from tests.support.servers import SECRET
+
+WARM_UP_S, MEASURED_S = 5, 20
+
+
+def latency(bench):
+    rate = round(bench.through_aftercall(CALLS).calls_a_second / 3)
+    runs = [quantiles(_delays_ms(bench, rate), n=100) for _ in range(bench.rounds)]
+    each = ", ".join(f"{run[98]:.0f}" for run in runs)
+    yield (
+        f"{rate} webhooks/s, a third of full load: p50 {median(run[49] for run in runs):.0f} ms, "
+        f"p99 {median(run[98] for run in runs):.0f} ms ({each})"
+    )
+
+
+def _delays_ms(bench, rate):
+    messages = list(calls(rate * (WARM_UP_S + MEASURED_S)))
+    prefix = bench.backlog([], ("calls.ended", OUTBOX))
+    with bench.worker(prefix) as worker, ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(_read_times, bench, prefix + OUTBOX, len(messages))
+        due = uvloop.run(_post(worker.url, messages, rate))
+        read = reading.result()
+    bench.clear(prefix)
+    return [1000 * (read[call_id] - due[call_id]) for call_id, _ in messages[rate * WARM_UP_S :]]
+
+
+async def _post(url, messages, rate):
+    """Each is timed from when it was due, so that a slow reply cannot hide a queue behind it."""
+    due, began = {}, time.perf_counter() + 1
+
+    async def post(body):
+        headers = sign("retell", SECRET, body, datetime.now(UTC))
+        async with http.post(f"{url}/webhooks/retell", data=body, headers=headers) as reply:
+            reply.raise_for_status()
+            await reply.read()
+
+    async with aiohttp.ClientSession() as http, asyncio.TaskGroup() as tasks:
+        for n, (call_id, body) in enumerate(messages):
+            due[call_id] = began + n / rate
+            await asyncio.sleep(max(0, due[call_id] - time.perf_counter()))
+            tasks.create_task(post(body))
+    return due
+
+
+def _read_times(bench, topic, count):
+    read, deadline = {}, time.monotonic() + 300
+    with closing(bench.kafka.reader()) as reader:
+        reader.assign([TopicPartition(topic, n, 0) for n in range(PARTITIONS)])
+        while len(read) < count and time.monotonic() < deadline:
+            if (message := reader.poll(0.1)) and not message.error():
+                read.setdefault(message.key().decode(), time.perf_counter())
+    return read

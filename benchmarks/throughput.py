@@ -1,0 +1,99 @@
+"""Calls a second: beside the baselines, with a slow model, and with a second worker."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+from benchmarks.baselines import HOPS
+from benchmarks.bench import OUTBOX, calls
+from schemas.providers import read_call
+from streams.steps import Steps
+from tests.support.calls import NOW, settings
+from tests.support.openai_server import OpenAIServer
+from tests.support.servers import environment, wait_for
+
+CALLS = 9_000
+
+
+def throughput(bench):
+    runs = {"aftercall": [], "faust": [], "aiokafka": []}
+    for _ in range(bench.rounds):  # In turn, so that a noisy minute falls on all alike.
+        runs["aftercall"].append(bench.through_aftercall(CALLS))
+        for engine in ("faust", "aiokafka"):
+            runs[engine].append(_baseline(bench, engine))
+    rate = {name: median(run.calls_a_second for run in its) for name, its in runs.items()}
+    for name, its in runs.items():
+        each = ", ".join(f"{run.calls_a_second:,.0f}" for run in its)
+        cpu_ms = median(run.cpu_ms_a_call for run in its)
+        yield f"{name}: {rate[name]:,.0f} calls/s ({each}), {cpu_ms:.2f} ms of CPU a call"
+    yield f"aftercall / stock Faust: {rate['aftercall'] / rate['faust']:.2f}x"
+    yield f"aftercall / aiokafka alone: {rate['aftercall'] / rate['aiokafka']:.0%}"
+
+
+def _baseline(bench, engine):
+    prefix = bench.backlog(calls(CALLS), HOPS)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "benchmarks.baselines", engine, bench.kafka.address, prefix],
+        cwd=bench.folder,
+        env=environment() | {"PYTHONPATH": str(Path(__file__).parents[1])},
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        return bench.time(prefix + OUTBOX, CALLS, [process])
+    finally:
+        process.kill()
+        process.wait()
+        bench.clear(prefix)
+
+
+def slow_model(bench):
+    """Every call here needs the model. The stand-in shares the machine, as the broker does."""
+    steps = Steps(settings())
+
+    def asks(call):
+        redacted = steps.redact(read_call(call), NOW)
+        return steps.without_asking(redacted, steps.listen(redacted)).status == "off"
+
+    for in_flight, count in ((64, 1920), (1024, 6144)):
+        with OpenAIServer(delay_s=1) as server:
+            model = {"openai_api_key": "k", "openai_base_url": server.base_url}
+            run = bench.through_aftercall(count, asks, model_concurrency=in_flight, **model)
+            assert len(server.requests) == count
+        yield (
+            f"{in_flight} in flight: {run.calls_a_second:.1f} calls/s "
+            f"({run.calls_a_second / in_flight:.0%}), {run.cpu_ms_a_call:.1f} ms of CPU a call, "
+            f"{run.peak_mb:.0f} MB"
+        )
+
+
+def second_worker(bench):
+    for size in (1, 2):
+        runs = [_with_workers(bench, size) for _ in range(bench.rounds)]
+        yield (
+            f"{size} worker(s): {median(run.cpu_ms_a_call for run, _ in runs):.2f} ms of CPU a call, "
+            f"{median(run.calls_a_second for run, _ in runs):,.0f} calls/s, "
+            f"partitions of calls.ended {runs[0][1]}"
+        )
+
+
+def _with_workers(bench, size):
+    prefix, admin = bench.backlog([], ("calls.ended", OUTBOX)), bench.kafka.admin()
+    group = f"{prefix}aftercall-redaction"
+
+    def shares():
+        members = admin.describe_consumer_groups([group])[group].result().members
+        held = [len(member.assignment.topic_partitions) for member in members]
+        return len(held) == size and all(held) and held
+
+    with ExitStack() as stack:
+        stack.callback(bench.clear, prefix)
+        workers = [stack.enter_context(bench.worker(prefix)) for _ in range(size)]
+        held = wait_for(shares)
+        wait_for(lambda: all(worker.ready() for worker in workers))
+        messages = list(calls(CALLS))
+        sending = stack.enter_context(ThreadPoolExecutor(1))
+        sending.submit(bench.kafka.produce, prefix + "calls.ended", messages)
+        return bench.time(prefix + OUTBOX, CALLS, [worker.process for worker in workers]), held
