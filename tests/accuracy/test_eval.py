@@ -36,7 +36,7 @@ def test_the_labelled_calls_meet_the_targets(aftercall, path):
     assert scores["live_leads_lost"]["count"] == 0
     assert scores["opt_outs_found"]["rate"] == 1
     assert scores["opt_outs_invented"]["count"] == 0
-    assert scores["machines_found"]["rate"] >= 0.95
+    assert scores["machines_found"]["count"] >= 0.95 * scores["machines_found"]["of"]
     assert scores["queued"]["rate"] <= 0.15
 
 

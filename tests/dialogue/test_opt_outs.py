@@ -74,6 +74,14 @@ from tests.support.dialogue import PITCH, both_ways, hear, values
         Please tell them to stop calling.
         I don't want him getting these calls.
         She'd like her name taken off.
+        I'd better not see this number on my phone again.
+        I told you I never wanted another one.
+        Your calls aren't welcome here.
+        I'd sooner you left us alone.
+        Make sure nobody calls me again.
+        My boss says stop calling.
+        People keep asking for him. Stop calling.
+        I told the bank and I'm telling you too, don't call me.
         Quiero que borren mis datos.
         Dice mi jefe que ya no le hablen.
         No vuelvan a llamar.
@@ -130,6 +138,10 @@ def test_an_opt_out_is_found_in_any_wording(reply):
         No, you're not disturbing me at all.
         My phone doesn't ring anymore.
         He's not to be disturbed.
+        Why did you stop calling?
+        My phone was on do not disturb.
+        Remove me from the Friday booking.
+        Don't call it off.
         No me quite de la lista.
         No deje de llamarme.
         No me llame antes de las diez.
@@ -145,6 +157,12 @@ def test_a_near_miss_is_no_opt_out(reply):
         "Why do you people keep calling?",
         "I'm sick of these calls.",
         "This is harassment.",
+        "Not interested. Your calls are the last thing I ever needed.",
+        "I'm not taking these calls anymore.",
+        "My customers always say take me off your list.",
+        "I tell these scammers stop calling.",
+        "I wish the bank would leave me alone.",
+        "I was about to say stop calling, but that's a good price.",
         "Not interested. You can close my file.",
         "Take me off your list. Actually no, keep me on there.",
     ],
@@ -167,6 +185,18 @@ def test_what_only_smells_of_an_opt_out_is_a_hint(reply):
         ("Would you rather we didn't call?", "God, yes.", True),
         ("When would be a better time to call?", "Never.", True),
         ("¿Prefiere que no le llamemos más?", "Sí.", True),
+        ("When should I call back?", "Don't.", True),
+        ("When should I call back?", "Don't call me before ten.", False),
+        ("When should I call back?", "Never call me before ten.", False),
+        ("Can we contact you again in the future?", "Absolutely not.", True),
+        ("Can we contact you again in the future?", "Sure.", False),
+        ("Do you mind if we call again?", "No.", False),
+        ("Can I call you back tomorrow?", "No, Friday works.", False),
+        ("So you don't want us to call again?", "That's right.", True),
+        ("So you don't want us to call on Mondays?", "That's right.", False),
+        ("Shall I try in May, or take you off our list?", "The latter.", True),
+        ("Shall I try in May, or take you off our list?", "Okay.", False),
+        ("Shall I book Tuesday or Thursday?", "The latter.", False),
         ("When did you last get a good rate?", "Never.", False),
         ("Shall I stop calling in the mornings?", "Yes.", False),
         ("Shall I take the second terminal off the quote?", "Yes.", False),
@@ -176,3 +206,8 @@ def test_what_only_smells_of_an_opt_out_is_a_hint(reply):
 )
 def test_the_agents_offer_counts_only_when_it_is_taken(offer, answer, opted_out):
     assert ("DO_NOT_CALL" in values(f"A: {offer} U: {answer}")) is opted_out
+
+
+@pytest.mark.parametrize("reply", ["I've had enough.", "That was the final warning."])
+def test_a_brief_objection_is_not_taken_for_a_hang_up(reply):
+    assert not hear(PITCH + reply).said_little

@@ -21,7 +21,8 @@ REMARK_WORDS = 6
 
 
 def said_little(replies: list[Reply], party: Finding | None, function_words: Set[str]) -> bool:
-    if any(reply.first("undecided") for reply in replies):
+    # A brief objection may be an opt-out put another way, and must not be rung again unread.
+    if any(reply.first("undecided", "objects") for reply in replies):
         return False
     if not party or party.value != "DECISION_MAKER":
         return _beyond_introductions(replies, UNSPOKEN, STRAY_WORDS) <= STRAY_WORDS
