@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import uvloop
 
-HOPS = ("calls.ended", "hop.1", "hop.2", "hop.3", "dispositions.outbox")
+HOPS = ("calls.ended", "calls.redacted", "calls.extracted", "calls.resolved", "dispositions.outbox")
 UNACKNOWLEDGED = 2048
 
 

@@ -17,7 +17,7 @@ from tests.support.kafka import spans
 from tests.support.servers import Aftercall, wait_for
 
 PARTITIONS = 12
-OUTBOX = "dispositions.outbox"
+FIRST_HOP, OUTBOX = "calls.redacted", "dispositions.outbox"
 
 
 def unanswered(call):
@@ -49,6 +49,8 @@ def calls(count, only=None):
 @dataclass
 class Run:
     calls_a_second: float
+    # After the first tenth. Right only where a late stage, such as the model, sets the pace.
+    steady_calls_a_second: float
     cpu_ms_a_call: float
     seconds: float
     peak_mb: float
@@ -61,7 +63,7 @@ class Bench:
     folder: object
     rounds: int
 
-    def backlog(self, messages, topics=("calls.ended",)):
+    def backlog(self, messages, topics=("calls.ended", FIRST_HOP, OUTBOX)):
         """A fresh prefix, with `messages` waiting in the first of its topics."""
         prefix, admin = f"b{uuid.uuid4().hex[:8]}.", self.kafka.admin()
         made = admin.create_topics([NewTopic(prefix + topic, PARTITIONS, 1) for topic in topics])
@@ -82,39 +84,41 @@ class Bench:
         return Aftercall(self.folder, *arguments, prefix=prefix, **stores, **settings)
 
     def through_aftercall(self, count, only=None, **settings):
-        prefix = self.backlog(calls(count, only), ("calls.ended", OUTBOX))
+        prefix = self.backlog(calls(count, only))
         with ExitStack() as stack:
             stack.callback(self.clear, prefix)
             worker = self.worker(prefix, **settings).spawn()
             stack.callback(worker.stop)
-            return self.time(prefix + OUTBOX, count, [worker.process])
+            return self.time(prefix, count, [worker.process])
 
-    def time(self, topic, count, processes):
-        """Watch `count` messages arrive. The rate leaves out the first tenth, while all warms up."""
+    def time(self, prefix, count, processes):
+        """From the first hop's first output to the outbox's last, so that all the work is in it."""
         watched = [psutil.Process(process.pid) for process in processes]
-        peak = 0
+        admin, peak = self.kafka.admin(), 0
 
-        with closing(self.kafka.reader()) as reader:
-            spans(reader, topic)
-            admin = self.kafka.admin()
-            ends = {TopicPartition(topic, n): OffsetSpec.latest() for n in range(PARTITIONS)}
+        def reach(topic, target):
+            ends = {
+                TopicPartition(prefix + topic, n): OffsetSpec.latest() for n in range(PARTITIONS)
+            }
+            with closing(self.kafka.reader()) as reader:
+                spans(reader, prefix + topic)
 
-            def reach(target):
-                def arrived():
-                    nonlocal peak
-                    peak = max(peak, *(process.memory_info().rss for process in watched))
-                    total = sum(f.result().offset for f in admin.list_offsets(ends).values())
-                    return total if total >= target else None
+            def arrived():
+                nonlocal peak
+                peak = max(peak, *(process.memory_info().rss for process in watched))
+                total = sum(future.result().offset for future in admin.list_offsets(ends).values())
+                return total if total >= target else None
 
-                seen = wait_for(arrived, 900, 0.1)
-                return seen, time.perf_counter(), sum(sum(p.cpu_times()[:2]) for p in watched)
+            seen = wait_for(arrived, 900, 0.1)
+            return seen, time.perf_counter(), sum(sum(p.cpu_times()[:2]) for p in watched)
 
-            _, began, _ = reach(1)
-            warm, warm_at, warm_cpu = reach(count // 10)
-            _, ended, cpu = reach(count)
+        _, began, cpu_before = reach(FIRST_HOP, 1)
+        filled, filled_at, _ = reach(OUTBOX, count // 10)
+        _, ended, cpu_after = reach(OUTBOX, count)
         return Run(
-            calls_a_second=(count - warm) / (ended - warm_at),
-            cpu_ms_a_call=1000 * (cpu - warm_cpu) / (count - warm),
+            calls_a_second=count / (ended - began),
+            steady_calls_a_second=(count - filled) / (ended - filled_at),
+            cpu_ms_a_call=1000 * (cpu_after - cpu_before) / count,
             seconds=ended - began,
             peak_mb=peak / 1e6,
         )

@@ -84,7 +84,8 @@ def redis_memory(bench):
     for kind in (unanswered, answered):
         before = client.info("memory")["used_memory"]
         asyncio.run(_store(bench, "", calls(10_000, kind)))
-        yield f"{kind.__name__}: {(client.info('memory')['used_memory'] - before) / 10_000:,.0f} bytes a call"
+        grown = client.info("memory")["used_memory"] - before
+        yield f"{kind.__name__}: {grown / 10_000:,.0f} bytes a call"
         client.flushall()
 
 

@@ -31,7 +31,7 @@ def latency(bench):
 
 def _delays_ms(bench, rate):
     messages = list(calls(rate * (WARM_UP_S + MEASURED_S)))
-    prefix = bench.backlog([], ("calls.ended", OUTBOX))
+    prefix = bench.backlog([])
     with bench.worker(prefix) as worker, ThreadPoolExecutor(1) as pool:
         reading = pool.submit(_read_times, bench, prefix + OUTBOX, len(messages))
         due = uvloop.run(_post(worker.url, messages, rate))

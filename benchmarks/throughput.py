@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.baselines import HOPS
-from benchmarks.bench import OUTBOX, calls
+from benchmarks.bench import calls
 from schemas.providers import read_call
 from streams.steps import Steps
 from tests.support.calls import NOW, settings
@@ -42,7 +42,7 @@ def _baseline(bench, engine):
         stderr=subprocess.DEVNULL,
     )
     try:
-        return bench.time(prefix + OUTBOX, CALLS, [process])
+        return bench.time(prefix, CALLS, [process])
     finally:
         process.kill()
         process.wait()
@@ -57,30 +57,29 @@ def slow_model(bench):
         redacted = steps.redact(read_call(call), NOW)
         return steps.without_asking(redacted, steps.listen(redacted)).status == "off"
 
-    for in_flight, count in ((64, 1920), (1024, 6144)):
+    for in_flight, count in ((64, 1920), (512, 3072)):
         with OpenAIServer(delay_s=1) as server:
             model = {"openai_api_key": "k", "openai_base_url": server.base_url}
             run = bench.through_aftercall(count, asks, model_concurrency=in_flight, **model)
             assert len(server.requests) == count
         yield (
-            f"{in_flight} in flight: {run.calls_a_second:.1f} calls/s "
-            f"({run.calls_a_second / in_flight:.0%}), {run.cpu_ms_a_call:.1f} ms of CPU a call, "
-            f"{run.peak_mb:.0f} MB"
+            f"{in_flight} in flight: {run.calls_a_second:.1f} calls/s from start to end, "
+            f"{run.steady_calls_a_second:.1f} once flowing, "
+            f"{run.cpu_ms_a_call:.1f} ms of CPU a call, {run.peak_mb:.0f} MB"
         )
 
 
 def second_worker(bench):
     for size in (1, 2):
-        runs = [_with_workers(bench, size) for _ in range(bench.rounds)]
+        run, held = _with_workers(bench, size)
         yield (
-            f"{size} worker(s): {median(run.cpu_ms_a_call for run, _ in runs):.2f} ms of CPU a call, "
-            f"{median(run.calls_a_second for run, _ in runs):,.0f} calls/s, "
-            f"partitions of calls.ended {runs[0][1]}"
+            f"{size} worker(s): {run.cpu_ms_a_call:.2f} ms of CPU a call, "
+            f"{run.calls_a_second:,.0f} calls/s, partitions of calls.ended {held}"
         )
 
 
 def _with_workers(bench, size):
-    prefix, admin = bench.backlog([], ("calls.ended", OUTBOX)), bench.kafka.admin()
+    prefix, admin = bench.backlog([]), bench.kafka.admin()
     group = f"{prefix}aftercall-redaction"
 
     def shares():
@@ -96,4 +95,4 @@ def _with_workers(bench, size):
         messages = list(calls(CALLS))
         sending = stack.enter_context(ThreadPoolExecutor(1))
         sending.submit(bench.kafka.produce, prefix + "calls.ended", messages)
-        return bench.time(prefix + OUTBOX, CALLS, [worker.process for worker in workers]), held
+        return bench.time(prefix, CALLS, [worker.process for worker in workers]), held
