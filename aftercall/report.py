@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import typer
 
+from aftercall.cli.common import counted
 from agents.resolution import headline_of
 from schemas.record import CallRecord
 
@@ -68,8 +69,8 @@ class Totals:
         if not calls:
             return "0 calls"
         lines = [
-            f"{calls:,} calls, {self.answered:,} reached a person, "
-            f"{self.queued:,} need review ({self.queued / calls:.1%})",
+            f"{counted(calls, 'call')}, {self.answered:,} reached a person, "
+            f"{self.queued:,} for review ({self.queued / calls:.1%})",
             ", ".join(f"{name} {count:,}" for name, count in self.headlines.most_common()),
         ]
         if self.cost_usd or self.model_failed:

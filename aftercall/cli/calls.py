@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from aftercall.cli.common import DateOrder, Files, Timezone
+from aftercall.cli.common import DateOrder, Files, Timezone, counted
 
 commands = typer.Typer()
 
@@ -74,7 +74,7 @@ def send(files: Files, timezone: Timezone = None, date_order: DateOrder = None) 
 
     rows = CallFiles(files, timezone=timezone, date_order=date_order)
     sent = asyncio.run(sending.send(load_settings(), ((row.record, row.call) for row in rows)))
-    typer.echo(f"sent {sent:,} calls", err=True)
+    typer.echo(f"sent {counted(sent, 'call')}", err=True)
     raise typer.Exit(bool(rows.faults))
 
 

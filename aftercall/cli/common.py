@@ -21,6 +21,10 @@ DateOrder = Annotated[
 ]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def fail(message: str) -> NoReturn:
     typer.echo(f"aftercall: {message}", err=True)
     raise typer.Exit(1)

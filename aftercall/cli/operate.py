@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from aftercall.cli.common import fail
+from aftercall.cli.common import counted, fail
 
 commands = typer.Typer()
 
@@ -44,13 +44,13 @@ def replay(
     if not (failed or redecide or rules):
         rerun = dead_letters and not dry_run
         count = asyncio.run(replaying.dead_letters(load_settings(), rerun=rerun))
-        typer.echo(f"{count:,} dead letters" + (" sent again" if rerun else ""), err=True)
+        typer.echo(counted(count, "dead letter") + (" sent again" if rerun else ""), err=True)
         return
 
     asking: replaying.Asking = "failed" if failed else "outdated" if rules else "nobody"
     tally = asyncio.run(replaying.redecide(load_settings(), asking, campaign, dry_run=dry_run))
     changed = "would change" if dry_run else "changed"
-    typer.echo(f"{tally.examined:,} calls examined, {tally.changed:,} {changed}", err=True)
+    typer.echo(f"{counted(tally.examined, 'call')} examined, {tally.changed:,} {changed}", err=True)
     if asking != "nobody":
         typer.echo(f"model: ${tally.cost_usd:.4f}, {tally.failed:,} requests failed", err=True)
     raise typer.Exit(bool(tally.failed))

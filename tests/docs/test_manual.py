@@ -8,7 +8,7 @@ import typer.main
 
 from aftercall.cli import app
 from aftercall.settings import Settings
-from tests.support.servers import run_aftercall
+from tests.support.servers import Aftercall, run_aftercall, wait_for
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,6 +36,19 @@ def test_the_readmes_sample_is_what_its_first_command_prints(tmp_path, monkeypat
     sample = PAGES[0].read_text().split("```\n")[2].splitlines()
     printed = run_aftercall("run", ROOT / "examples/calls", cwd=tmp_path).stdout.splitlines()
     assert len(sample) > 3 and [line for line in sample if line not in printed] == []
+
+
+def test_the_readmes_commands_to_serve_fill_the_console(tmp_path):
+    block = PAGES[0].read_text().split("```sh\n")[2].partition("```")[0]
+    rehearse, serve = (
+        line.partition("#")[0].partition("aftercall ")[2] for line in block.splitlines()
+    )
+    served = Aftercall(tmp_path, *serve.split()[1:])
+    assert (served.command(*rehearse.split()).returncode, serve.split()[0]) == (0, "serve")
+    with served:
+        wait_for(lambda: served.metric("aftercall_calls_total", mode="rehearsal") == 500)
+        assert served.metric("aftercall_d2_calls", mode="rehearsal") > 150
+        assert served.http.get("/").status_code == 200
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

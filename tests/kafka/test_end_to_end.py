@@ -113,7 +113,7 @@ def test_a_malformed_message_is_set_aside_with_its_cause_and_can_be_run_again(
         )
         assert served.command("replay", "--dead-letters").stderr == "2 dead letters sent again\n"
         served.record("call_3")
-        wait_for(lambda: served.command("replay").stderr == "1 dead letters\n")
+        wait_for(lambda: served.command("replay").stderr == "1 dead letter\n")
 
 
 def test_roles_run_apart_and_a_silent_model_holds_up_no_call_without_it(on_kafka, tmp_path):

@@ -52,7 +52,7 @@ def test_with_no_credentials_it_answers_only_to_this_machines_own_name(tmp_path)
 def test_calls_sent_before_serve_starts_are_waiting_for_it(tmp_path):
     served = Aftercall(tmp_path)
     sent = served.command("send", "-", stdin=json.dumps(retell(*WRONG_NUMBER)))
-    assert (sent.returncode, sent.stderr) == (0, "sent 1 calls\n")
+    assert (sent.returncode, sent.stderr) == (0, "sent 1 call\n")
     with served:
         assert served.record("call_1")["headline"] == "wrong_number"
     assert not (tmp_path / "data" / "valkey.sock").exists()

@@ -29,7 +29,7 @@ def test_the_examples_show_who_answered_the_headline_and_the_quote(tmp_path):
     done = run_aftercall("run", EXAMPLES, cwd=tmp_path)
     [wrong] = [line for line in done.stdout.splitlines() if "WRONG_PERSON" in line]
     assert (done.returncode, "wrong_number" in wrong, 'wrong number"' in wrong) == (0, True, True)
-    assert "need review" in done.stdout
+    assert "1 for review (8.3%)" in done.stdout
     assert list(tmp_path.iterdir()) == []
 
 
