@@ -3,9 +3,9 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from statistics import median, quantiles
+from statistics import quantiles
 
 import aiohttp
 import uvloop
@@ -16,27 +16,34 @@ from benchmarks.bench import OUTBOX, PARTITIONS, calls
 from benchmarks.throughput import CALLS
 from tests.support.servers import SECRET
 
-WARM_UP_S, MEASURED_S = 5, 20
+WARM_UP_S, MEASURED_S = 10, 15
+LAYOUTS = {
+    "web apart from one worker": [
+        ["--only", "web"],
+        ["--only", "redaction,extraction,resolution,aggregation"],
+    ],
+    "all in one process": [[]],
+}
 
 
 def latency(bench):
+    """At a third of what one worker can do."""
     rate = round(bench.through_aftercall(CALLS).calls_a_second / 3)
-    runs = [quantiles(_delays_ms(bench, rate), n=100) for _ in range(bench.rounds)]
-    each = ", ".join(f"{run[98]:.0f}" for run in runs)
-    yield (
-        f"{rate} webhooks/s, a third of full load: p50 {median(run[49] for run in runs):.0f} ms, "
-        f"p99 {median(run[98] for run in runs):.0f} ms ({each})"
-    )
+    for layout, processes in LAYOUTS.items():
+        delays = quantiles(_delays_ms(bench, rate, processes), n=100)
+        yield f"{rate} webhooks/s, {layout}: p50 {delays[49]:.0f} ms, p99 {delays[98]:.0f} ms"
 
 
-def _delays_ms(bench, rate):
+def _delays_ms(bench, rate, processes):
     messages = list(calls(rate * (WARM_UP_S + MEASURED_S)))
     prefix = bench.backlog([])
-    with bench.worker(prefix) as worker, ThreadPoolExecutor(1) as pool:
+    with ExitStack() as stack:
+        stack.callback(bench.clear, prefix)
+        web, *_ = [stack.enter_context(bench.worker(prefix, *roles)) for roles in processes]
+        pool = stack.enter_context(ThreadPoolExecutor(1))
         reading = pool.submit(_read_times, bench, prefix + OUTBOX, len(messages))
-        due = uvloop.run(_post(worker.url, messages, rate))
+        due = uvloop.run(_post(web.url, messages, rate))
         read = reading.result()
-    bench.clear(prefix)
     return [1000 * (read[call_id] - due[call_id]) for call_id, _ in messages[rate * WARM_UP_S :]]
 
 

@@ -16,11 +16,12 @@ def create_app(service: Service, *, web: bool = True) -> FastAPI:
     app.state.service = service
     app.add_exception_handler(Unavailable, _unavailable)
     app.add_exception_handler(TimeoutError, _unavailable)
-    app.include_router(probes.router)
     if web:
-        app.include_router(webhooks.router)
+        # First, and a plain route: this is the hot path, and needs none of FastAPI's injection.
+        app.add_route("/webhooks/{name}", webhooks.webhook, methods=["POST"])
         app.include_router(api.router)
         install_console(app, service)
+    app.include_router(probes.router)
     return app
 
 

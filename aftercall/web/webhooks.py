@@ -4,10 +4,10 @@ import asyncio
 from typing import cast, get_args
 
 import structlog
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import HTTPException, Request, Response
 
 from aftercall.signatures import verify
-from aftercall.web.service import Served, Service, read_limited
+from aftercall.web.service import Service, read_limited
 from schemas.base import BadRecord
 from schemas.call import Provider
 from schemas.providers import read_body
@@ -17,15 +17,14 @@ from streams.faults import Refusal, Unavailable
 from streams.metrics import WebhookResult
 
 log = structlog.get_logger()
-router = APIRouter()
 
 # Retell, the least patient, waits ten seconds.
 _ACCEPT_S = 5
 _RESULTS: dict[int, WebhookResult] = {401: "unauthorised", 503: "unavailable"}
 
 
-@router.post("/webhooks/{name}")
-async def webhook(name: str, request: Request, service: Served) -> Response:
+async def webhook(request: Request) -> Response:
+    name, service = request.path_params["name"], request.app.state.service
     if name not in get_args(Provider):
         raise HTTPException(404, f"the providers are {', '.join(get_args(Provider))}")
     try:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import cast, get_args
@@ -39,6 +40,12 @@ _CLOUD_EVENT = (("content-type", b"application/cloudevents+json"),)
 Records = Sequence[ConsumerRecord]
 
 
+@dataclass(slots=True)
+class _Group:
+    records: list[ConsumerRecord] = field(default_factory=list)
+    stored: bool = False
+
+
 class Stages:
     def __init__(
         self,
@@ -54,6 +61,7 @@ class Stages:
         self._metrics = metrics
         self._clock = clock
         self._writing: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._next_write: dict[int, _Group] = {}
         # Called as each answer comes, since a batch can wait minutes for its last.
         self.on_answer: Callable[[], None] = lambda: None
 
@@ -111,16 +119,26 @@ class Stages:
         await self._send(out)
 
     async def aggregate(self, records: Records) -> None:
-        """1. `calls.state`. 2. Redis. 3. The outbox. Only then is the batch acknowledged."""
+        """A partition has one write at a time. Batches that arrive during it share the next."""
+        partition = records[0].partition
+        group = self._next_write.setdefault(partition, _Group())
+        group.records += records
+        async with self._writing[partition]:
+            if not group.stored:
+                if self._next_write.get(partition) is group:
+                    del self._next_write[partition]
+                await self._aggregate(partition, group.records)
+                group.stored = True
+
+    async def _aggregate(self, partition: int, records: Records) -> None:
+        """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch acknowledged."""
         out: list[Outgoing] = []
         read: list[tuple[ConsumerRecord, Change]] = []
         for record in records:
             with self._or_set_aside("aggregation", record, out):
                 read.append((record, _CHANGE.validate_json(record.value)))
 
-        partition = records[0].partition
-        async with self._writing[partition]:
-            plan = await patiently(partial(self._store, partition, [c for _, c in read]))
+        plan = await patiently(partial(self._store, partition, [change for _, change in read]))
         self._metrics.stored(plan.updates, self._clock())
 
         out += [_announcement(update) for update in plan.updates if update.announce]
@@ -129,8 +147,8 @@ class Stages:
             for record, change in read
             if change.call_id in plan.failures
         ]
-        await self._send(out)
-        rechecks = await patiently(partial(self._backend.states.ledger.rechecks, plan.states))
+        recheck = partial(self._backend.states.ledger.rechecks, plan.states)
+        _, rechecks = await asyncio.gather(self._send(out), patiently(recheck))
         await self._send([keyed(topics.RESOLVED, order) for order in rechecks])
 
     async def _store(self, partition: int, changes: Sequence[Change]) -> Plan:
