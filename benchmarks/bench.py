@@ -63,10 +63,10 @@ class Bench:
     folder: object
     rounds: int
 
-    def backlog(self, messages, topics=("calls.ended", FIRST_HOP, OUTBOX)):
+    def backlog(self, messages, topics=("calls.ended", FIRST_HOP, OUTBOX), partitions=PARTITIONS):
         """A fresh prefix, with `messages` waiting in the first of its topics."""
         prefix, admin = f"b{uuid.uuid4().hex[:8]}.", self.kafka.admin()
-        made = admin.create_topics([NewTopic(prefix + topic, PARTITIONS, 1) for topic in topics])
+        made = admin.create_topics([NewTopic(prefix + topic, partitions, 1) for topic in topics])
         for future in made.values():
             future.result()
         self.kafka.produce(prefix + topics[0], messages)

@@ -14,32 +14,31 @@ from confluent_kafka import TopicPartition
 from aftercall.signatures import sign
 from benchmarks.bench import OUTBOX, PARTITIONS, calls
 from benchmarks.throughput import CALLS
+from tests.support.kafka import spans
 from tests.support.servers import SECRET
 
-WARM_UP_S, MEASURED_S = 10, 15
-LAYOUTS = {
-    "web apart from one worker": [
-        ["--only", "web"],
-        ["--only", "redaction,extraction,resolution,aggregation"],
-    ],
-    "all in one process": [[]],
-}
+WARM_UP_S, MEASURED_S = 8, 15
+ROLES = ("web", "redaction,extraction,resolution,aggregation")
 
 
 def latency(bench):
-    """At a third of what one worker can do."""
+    """At a third of what one worker can do, with the web role in a process of its own."""
     rate = round(bench.through_aftercall(CALLS).calls_a_second / 3)
-    for layout, processes in LAYOUTS.items():
-        delays = quantiles(_delays_ms(bench, rate, processes), n=100)
-        yield f"{rate} webhooks/s, {layout}: p50 {delays[49]:.0f} ms, p99 {delays[98]:.0f} ms"
+    for partitions in (PARTITIONS, 1):
+        delays = quantiles(_delays_ms(bench, rate, partitions), n=100)
+        figures = f"p50 {delays[49]:.0f} ms, p99 {delays[98]:.0f} ms"
+        yield f"{rate} webhooks/s, {partitions} partition(s): {figures}"
 
 
-def _delays_ms(bench, rate, processes):
+def _delays_ms(bench, rate, partitions):
     messages = list(calls(rate * (WARM_UP_S + MEASURED_S)))
-    prefix = bench.backlog([])
+    prefix = bench.backlog([], partitions=partitions)
     with ExitStack() as stack:
         stack.callback(bench.clear, prefix)
-        web, *_ = [stack.enter_context(bench.worker(prefix, *roles)) for roles in processes]
+        web, _ = [
+            stack.enter_context(bench.worker(prefix, "--only", roles, partitions=partitions))
+            for roles in ROLES
+        ]
         pool = stack.enter_context(ThreadPoolExecutor(1))
         reading = pool.submit(_read_times, bench, prefix + OUTBOX, len(messages))
         due = uvloop.run(_post(web.url, messages, rate))
@@ -68,7 +67,7 @@ async def _post(url, messages, rate):
 def _read_times(bench, topic, count):
     read, deadline = {}, time.monotonic() + 300
     with closing(bench.kafka.reader()) as reader:
-        reader.assign([TopicPartition(topic, n, 0) for n in range(PARTITIONS)])
+        reader.assign([TopicPartition(topic, n, 0) for n in spans(reader, topic)])
         while len(read) < count and time.monotonic() < deadline:
             if (message := reader.poll(0.1)) and not message.error():
                 read.setdefault(message.key().decode(), time.perf_counter())
