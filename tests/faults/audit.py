@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, fields
 from itertools import pairwise
 
-# An answer that arrived this shortly before a kill may not have been stored yet.
+# An answer sent this shortly before its worker's kill may not have been stored yet, and a request
+# that the stand-in reads this shortly after it was already on its way.
 STORING_S = 1.0
 
 
@@ -49,7 +50,8 @@ def audit(*, accepted, reviewed, events, dead_letters, gauge, stored, answered, 
     )
     repeats = [first for requests in answered.values() for first, _ in pairwise(sorted(requests))]
     excused = sum(
-        any(began <= kill <= ended + STORING_S for kill in kills) for began, ended in repeats
+        sender in kills and began - STORING_S <= kills[sender] <= ended + STORING_S
+        for began, ended, sender in repeats
     )
     return Audit(
         calls=len(accepted),

@@ -20,6 +20,10 @@ from tests.support.servers import Aftercall, RedisServer, wait_for
 CALLS_A_SECOND = 120
 
 
+def _own_name():
+    return f"gpt-6-luna-{uuid.uuid4().hex[:8]}"
+
+
 class Drill(ExitStack):
     """What both kinds share. `fault` runs while the load goes in."""
 
@@ -28,7 +32,9 @@ class Drill(ExitStack):
         self.folder, self.workload = folder, Workload(count)
         self.load_s = count / CALLS_A_SECOND
         self.model = CountingModel()
-        self.workers, self.kills = [], []
+        self.workers = []
+        # When each killed process died, by the model name that marks its requests.
+        self.kills = {}
         # Workers that ended themselves, and were started again as a supervisor would.
         self.restarts = 0
         self.settings = {
@@ -60,14 +66,15 @@ class Drill(ExitStack):
         time.sleep(self.load_s * share)
 
     def add_worker(self):
-        worker = Aftercall(self.folder, **self.settings).spawn()
+        worker = Aftercall(self.folder, **self.settings, openai_model=_own_name()).spawn()
         self.workers.append(worker)
         self.callback(lambda: worker.stop(self.final_signal))
         return worker
 
     def kill(self, worker):
-        self.kills.append(time.time())
+        self.kills[worker.settings["openai_model"]] = time.time()
         worker.stop(signal.SIGKILL)
+        worker.settings["openai_model"] = _own_name()
 
     def supervise(self):
         for worker in self.workers:

@@ -48,7 +48,8 @@ def rolling_restart(drill):
 def frozen_worker(drill):
     """A worker frozen past its session, then woken"""
     drill.pause(0.2)
-    drill.kills.append(time.time())  # To the other worker, it is as good as dead.
+    # To the other worker, it is as good as dead.
+    drill.kills[drill.workers[0].settings["openai_model"]] = time.time()
     drill.workers[0].process.send_signal(signal.SIGSTOP)
     time.sleep(12)
     drill.workers[0].process.send_signal(signal.SIGCONT)

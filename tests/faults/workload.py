@@ -62,7 +62,7 @@ def _fields(body):
 class CountingModel(OpenAIServer):
     def __init__(self):
         super().__init__(lambda body: answer(), delay_s=0.2)
-        # By the call's price: when each answered request began and ended.
+        # By the call's price: when each answered request began and ended, and who sent it.
         self.answered = defaultdict(list)
 
     def reply_to(self, body):
@@ -71,5 +71,5 @@ class CountingModel(OpenAIServer):
         self.requests.clear()
         price = PRICE.search(body["messages"][-1]["content"])
         if isinstance(reply, str) and price and "party" in _fields(body):
-            self.answered[price[1]].append((began, time.time()))
+            self.answered[price[1]].append((began, time.time(), body["model"]))
         return reply
