@@ -97,7 +97,7 @@ async def _store(bench, prefix, messages):
             await steps.decide(steps.redact(read_body(body), utc_now())) for _, body in batch
         ]
         # At position 0, so that Redis is not ahead of an empty Kafka.
-        assert await ledger.write(await ledger.plan(changes, utc_now()), "0", 0)
+        assert await ledger.write(await ledger.plan(changes, utc_now()), {})
     await store.close()
 
 

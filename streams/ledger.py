@@ -6,7 +6,7 @@ Redis that has lost writes cannot be written on as if it had not.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -44,10 +44,13 @@ return {redis.call('HGETALL', KEYS[1]), states}
 
 _WRITE = """
 if redis.call('HEXISTS', KEYS[1], 'wiping') == 1 then return 0 end
-if (redis.call('HGET', KEYS[1], ARGV[1]) or '0') ~= ARGV[2] then return 0 end
-for n = 5, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[n], ARGV[n + 1]) end
-for _, command in ipairs(cjson.decode(ARGV[4])) do redis.call(unpack(command)) end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+local moves = cjson.decode(ARGV[1])
+for log, move in pairs(moves) do
+  if (redis.call('HGET', KEYS[1], log) or '0') ~= move[1] then return 0 end
+end
+for n = 3, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[n], ARGV[n + 1]) end
+for _, command in ipairs(cjson.decode(ARGV[2])) do redis.call(unpack(command)) end
+for log, move in pairs(moves) do redis.call('HSET', KEYS[1], log, move[2]) end
 return 1
 """
 
@@ -135,9 +138,9 @@ class Ledger:
         return plan
 
     async def write(
-        self, plan: Plan, log: str, position: int, also: Iterable[TextCommand] = ()
+        self, plan: Plan, positions: Mapping[str, int], also: Iterable[TextCommand] = ()
     ) -> bool:
-        """Store the plan and move `log` to `position`; False if it has moved since the plan."""
+        """Store the plan and move these logs on; False if one has moved since the plan."""
         commands = [c for u in plan.updates if u.changed for c in self._reindex(u)]
         states = [
             part
@@ -145,8 +148,9 @@ class Ledger:
             if written
             for part in (call_id, pack(written))
         ]
-        was = plan.positions.get(log, 0)
-        arguments = (log, was, position, orjson.dumps([*commands, *also]), *states)
+        # As text, since Lua's numbers cannot hold every position.
+        moves = {log: (str(plan.positions.get(log, 0)), str(to)) for log, to in positions.items()}
+        arguments = (orjson.dumps(moves), orjson.dumps([*commands, *also]), *states)
         return bool(await self._store.script(_WRITE, [POSITIONS, CALLS], *arguments))
 
     async def positions(self) -> dict[str, int]:

@@ -181,7 +181,7 @@ class EmbeddedBackend:
                     ),
                     *(("SADD", self._store.key(_UNCHECKED), call_id) for call_id in opt_outs),
                 ]
-                stored = await self._ledger.write(plan, _LOG, first + len(plan.updates), also)
+                stored = await self._ledger.write(plan, {_LOG: first + len(plan.updates)}, also)
         self._metrics.stored(plan.updates, self._clock())
         if opt_outs:
             await self.recheck()

@@ -1,24 +1,24 @@
-"""The one place that overrides Faust's internals: an event is a batch of records, not one.
+"""The one place that overrides Faust's internals: an event is a whole poll, not one record.
 
-Faust spends more on carrying a message to an agent than our agents spend on the call. So each
-poll's records for a partition travel as one event, which bears the offset of the last. Rebalances
-interrupt it like any other event. tests/kafka/test_batching.py fails when Faust changes any of the
-code that this leans on.
+Faust spends more on carrying a message to an agent than our agents spend on the call. So a poll's
+records travel as one event, and `streams.kafka.offsets`, not Faust, says what may be committed.
+tests/kafka/test_batching.py fails when Faust changes any of the code that this leans on.
 """
 
-from collections import defaultdict
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 import faust
-from aiokafka import ConsumerRecord
 from faust.transport.drivers import aiokafka as driver
-from faust.types import TP, ConsumerMessage, Message
+from faust.types import TP, ConsumerMessage
+
+from streams.kafka.offsets import Batch, Tenure
 
 
 class BatchMessage(ConsumerMessage):
-    records: list[ConsumerRecord]
-    first_offset: int
+    batch: Batch
 
 
 class BatchingApp(faust.App):
@@ -32,79 +32,70 @@ class BatchingApp(faust.App):
         """They are for Faust's own tables, and we have none."""
 
 
-class _NothingRead(dict[TP, int | None]):
-    """Faust skips offsets below the last that it read, even when a seek has just gone back."""
+class _Thread(driver.AIOKafkaConsumerThread):
+    consumer: "_Consumer"
 
-    def __getitem__(self, tp: TP) -> None:
-        return None
+    async def _fetch_records(self, *args: Any, **kwargs: Any) -> Any:
+        """A poll can wait through a rebalance. Only in this thread is it sure which side it is on."""
+        polled = await super()._fetch_records(*args, **kwargs)
+        return self.consumer.tenure, polled
 
 
 class _Consumer(driver.Consumer):
-    """Around a rebalance Faust throws fetched records away, and can deliver later ones before it
-    has gone back for them. So each is noted as it is fetched, and no commit passes it until it
-    has been acknowledged."""
-
     app: BatchingApp
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.tenure = Tenure()
         super().__init__(*args, **kwargs)
-        self._read_offset = _NothingRead()
-        self._unfinished: dict[TP, set[int]] = defaultdict(set)
+
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         await super().on_partitions_revoked(revoked)
-        # Whoever gets a partition now starts from its committed offset.
-        self._unfinished.clear()
-        self._acked.clear()
-        self._acked_index.clear()
-
-    async def perform_seek(self) -> None:
-        """Faust goes back to the committed offset, and so not at all before the first commit."""
-        await super().perform_seek()
-        assigned = self.assignment()
-        back = {
-            tp: min(offsets)
-            for tp, offsets in self._unfinished.items()
-            if offsets and tp in assigned and not self._committed_offset[tp]
-        }
-        if back:
-            await self.seek_wait(back)
-
-    def ack(self, message: Message) -> bool:
-        assert isinstance(message, BatchMessage)
-        self._unfinished[message.tp] -= set(range(message.first_offset, message.offset + 1))
-        return super().ack(message)
+        self.tenure.over = True
+        self.tenure = Tenure()
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
-        if not await self.app.wait_for_room(timeout) or not self.flow_active:
+        """Around a rebalance Faust drops events. So a batch is offered until an agent takes it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                for batch in list(self.tenure.untaken()):
+                    await batch.taken.wait()
+        if not await self.app.wait_for_room(timeout):
             return {}
-        fetched = await super()._getmany(active_partitions, timeout)
-        for tp, records in fetched.items():
-            self._unfinished[tp].update(record.offset for record in records)
-        return {tp: [records] for tp, records in fetched.items() if records}
+        if not any(self.tenure.untaken()):
+            fetched: Any = await super()._getmany(active_partitions, timeout)
+            tenure, polled = fetched
+            tenure.admit({TP(*partition): records for partition, records in polled.items()})
+        # Faust routes an event by its partition, and any of a batch's will do.
+        return {min(batch.first_offsets): [batch] for batch in self.tenure.untaken()}
 
-    def _to_message(self, tp: TP, record: list[ConsumerRecord]) -> BatchMessage:
-        last = record[-1]
+    def _to_message(self, tp: TP, record: Batch) -> BatchMessage:
         message = BatchMessage(
             tp.topic,
             tp.partition,
-            last.offset,
-            last.timestamp / 1000,
-            last.timestamp_type,
-            None,
-            None,
-            b"",
-            None,
+            offset=0,  # Faust skips an event whose offset is below the last.
+            timestamp=0,
+            timestamp_type=0,
+            headers=None,
+            key=None,
+            value=b"",
+            checksum=None,
             tp=tp,
             generation_id=self.app.consumer_generation_id,
         )
-        message.records, message.first_offset = record, record[0].offset
+        message.batch = record
         return message
 
-    def _new_offset(self, tp: TP) -> int | None:
-        acked, self._acked[tp] = self._acked[tp], []
-        self._acked_index[tp].clear()
-        return min([max(acked) + 1, *self._unfinished[tp]]) if acked else None
+    def _filter_committable_offsets(self, tps: object) -> dict[TP, int]:
+        return self.tenure.offsets_to_commit()
+
+    async def perform_seek(self) -> None:
+        """Faust would go back for the events that it dropped. They are offered again instead."""
+
+    async def verify_all_partitions_active(self) -> None:
+        """Faust would report a partition as stalled because no event bears its number."""
 
 
 class _Transport(driver.Transport):

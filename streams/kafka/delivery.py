@@ -3,26 +3,24 @@
 Left alone, Faust acknowledges an event when its agent raises, and commits past unfinished events
 when acknowledgements come out of order. So:
 
-1. Agents read with `noack`, and each batch runs in a task of its own.
+1. Agents acknowledge nothing to Faust, and each batch runs in a task of its own.
 2. A handler returns only once its results are confirmed. If it raises, the process ends.
-3. Only the finished prefix of a partition is acknowledged, in offset order.
-4. A rebalance waits briefly for work in hand and commits it. What finishes later is not
-   acknowledged, since the partition may be another's by then; it will be delivered again.
+3. No commit passes a record that was fetched and is not finished.
+4. A rebalance waits briefly for work in hand and commits it. What finishes later counts for
+   nothing, since the partition may be another's by then; it will be delivered again.
 """
 
 import asyncio
 import time
-from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, cast
 
 from aiokafka import ConsumerRecord
-from faust import EventT, Stream
-from faust.types import TP
+from faust import Stream
 
 from streams.kafka.batching import BatchingApp, BatchMessage
+from streams.kafka.offsets import Batch
 from streams.metrics import Metrics, Stage
 
 Handler = Callable[[Sequence[ConsumerRecord]], Awaitable[None]]
@@ -33,21 +31,14 @@ MAX_UNFINISHED_BYTES = 16 * 1024 * 1024
 _SETTLE_S = 5
 
 
-@dataclass(slots=True)
-class _Batch:
-    event: EventT[Any]
-    sent_at: float  # Of its oldest record, in epoch seconds.
-    finished: bool = False
-
-
 class Delivery:
     def __init__(self, app: BatchingApp, stage: Stage, metrics: Metrics) -> None:
         self.app = app
         self.stage = stage
         self.failure: BaseException | None = None
         self._seconds = metrics.stage_seconds.labels(stage)
-        self._unacknowledged: dict[TP, deque[_Batch]] = defaultdict(deque)
-        self._tasks: set[asyncio.Task[None]] = set()
+        # Each with when its oldest record was sent, in epoch milliseconds.
+        self._tasks: dict[asyncio.Task[None], int] = {}
         self._records = self._bytes = 0
         self._room = asyncio.Event()
         self._room.set()
@@ -58,10 +49,9 @@ class Delivery:
 
     async def consume(self, stream: Stream[Any], handle: Handler) -> None:
         async for event in stream.noack().events():
-            message = cast(BatchMessage, event.message)
-            current = message.generation_id == self.app.consumer_generation_id
-            if current and not self._stopping:
-                self._start(event, message, handle)
+            batch = cast(BatchMessage, event.message).batch
+            if not self._stopping and (records := batch.take()):
+                self._start(batch, records, handle)
 
     @property
     def stuck_for_s(self) -> float:
@@ -72,8 +62,7 @@ class Delivery:
 
     @property
     def oldest_age_s(self) -> float:
-        oldest = [batches[0].sent_at for batches in self._unacknowledged.values() if batches]
-        return time.time() - min(oldest) if oldest else 0
+        return time.time() - min(self._tasks.values()) / 1000 if self._tasks else 0
 
     def progress(self) -> None:
         self._progress_at = time.monotonic()
@@ -83,26 +72,23 @@ class Delivery:
 
     async def settle(self) -> None:
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_SETTLE_S)
+            await asyncio.wait(self._tasks.keys(), timeout=_SETTLE_S)
 
     def abandon(self) -> None:
         for task in self._tasks:
             task.cancel()
 
-    def _start(self, event: EventT[Any], message: BatchMessage, handle: Handler) -> None:
+    def _start(self, batch: Batch, records: Sequence[ConsumerRecord], handle: Handler) -> None:
         if not self._tasks:
             self.progress()
-        records, message.records = message.records, []
-        batch = _Batch(event, records[0].timestamp / 1000)
-        self._unacknowledged[message.tp].append(batch)
         size = sum(len(record.value or b"") for record in records)
         self._hold(len(records), size)
         task = asyncio.create_task(self._run(batch, records, size, handle))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks[task] = min(record.timestamp for record in records)
+        task.add_done_callback(self._tasks.pop)
 
     async def _run(
-        self, batch: _Batch, records: Sequence[ConsumerRecord], size: int, handle: Handler
+        self, batch: Batch, records: Sequence[ConsumerRecord], size: int, handle: Handler
     ) -> None:
         try:
             with self._seconds.time():
@@ -110,13 +96,9 @@ class Delivery:
         except Exception as error:
             self.failure = error
             return
-        batch.finished = True
+        batch.finish()
         self.progress()
         self._hold(-len(records), -size)
-        # After a rebalance the queue is a new one, in which this batch has no place.
-        queue = self._unacknowledged[batch.event.message.tp]
-        while queue and queue[0].finished:
-            queue.popleft().event.ack()
 
     def _hold(self, records: int, size: int) -> None:
         self._records += records
@@ -136,5 +118,4 @@ class Delivery:
 
     async def _on_revoked(self, *_: object, **__: object) -> None:
         await self.settle()
-        self._unacknowledged.clear()
         await self.app.consumer.commit()

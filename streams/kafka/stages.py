@@ -2,10 +2,8 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import cast, get_args
@@ -40,12 +38,6 @@ _CLOUD_EVENT = (("content-type", b"application/cloudevents+json"),)
 Records = Sequence[ConsumerRecord]
 
 
-@dataclass(slots=True)
-class _Group:
-    records: list[ConsumerRecord] = field(default_factory=list)
-    stored: bool = False
-
-
 class Stages:
     def __init__(
         self,
@@ -60,8 +52,9 @@ class Stages:
         self._extractor = extractor
         self._metrics = metrics
         self._clock = clock
-        self._writing: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._next_write: dict[int, _Group] = {}
+        self._writing = asyncio.Lock()
+        self._unwritten: list[ConsumerRecord] = []
+        self._next_write: asyncio.Task[None] | None = None
         # Called as each answer comes, since a batch can wait minutes for its last.
         self.on_answer: Callable[[], None] = lambda: None
 
@@ -119,26 +112,21 @@ class Stages:
         await self._send(out)
 
     async def aggregate(self, records: Records) -> None:
-        """A partition has one write at a time. Batches that arrive during it share the next."""
-        partition = records[0].partition
-        group = self._next_write.setdefault(partition, _Group())
-        group.records += records
-        async with self._writing[partition]:
-            if not group.stored:
-                if self._next_write.get(partition) is group:
-                    del self._next_write[partition]
-                await self._aggregate(partition, group.records)
-                group.stored = True
+        """There is one write at a time. Batches that arrive during it share the next."""
+        self._unwritten += records
+        self._next_write = self._next_write or asyncio.create_task(self._aggregate())
+        await self._next_write
 
-    async def _aggregate(self, partition: int, records: Records) -> None:
-        """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch acknowledged."""
+    async def _aggregate(self) -> None:
+        """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch finished."""
         out: list[Outgoing] = []
         read: list[tuple[ConsumerRecord, Change]] = []
-        for record in records:
-            with self._or_set_aside("aggregation", record, out):
-                read.append((record, _CHANGE.validate_json(record.value)))
-
-        plan = await patiently(partial(self._store, partition, [change for _, change in read]))
+        async with self._writing:
+            records, self._unwritten, self._next_write = self._unwritten, [], None
+            for record in records:
+                with self._or_set_aside("aggregation", record, out):
+                    read.append((record, _CHANGE.validate_json(record.value)))
+            plan = await patiently(partial(self._store, read))
         self._metrics.stored(plan.updates, self._clock())
 
         out += [_announcement(update) for update in plan.updates if update.announce]
@@ -151,11 +139,13 @@ class Stages:
         _, rechecks = await asyncio.gather(self._send(out), patiently(recheck))
         await self._send([keyed(topics.RESOLVED, order) for order in rechecks])
 
-    async def _store(self, partition: int, changes: Sequence[Change]) -> Plan:
+    async def _store(self, read: Sequence[tuple[ConsumerRecord, Change]]) -> Plan:
         states = self._backend.states
+        changes = [change for _, change in read]
+        partitions = {change.call_id: record.partition for record, change in read}
         while True:
             plan = await states.ledger.plan(changes, self._clock())
-            if await states.commit(partition, plan):
+            if await states.commit(plan, partitions):
                 return plan
 
     async def _answer(self, record: ConsumerRecord, question: Question) -> None:

@@ -8,7 +8,7 @@ whose entries do not land exactly where it expected reads the log before it tell
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from time import monotonic
 
 import structlog
@@ -66,29 +66,36 @@ class StateLog:
         """Whether Redis, standing at `positions`, has all that it is known to have had."""
         return all(positions.get(name, 0) >= reached for name, reached in self._reached.items())
 
-    async def commit(self, partition: int, plan: Plan) -> bool:
-        """Write a plan to Kafka, then to Redis. False: its view was stale, so plan again."""
-        name = str(partition)
+    async def commit(self, plan: Plan, partitions: Mapping[str, int]) -> bool:
+        """Write a plan to Kafka, then to Redis. False: its view was stale, so plan again.
+
+        `partitions` says where each call belongs.
+        """
         if not self.whole(plan.positions):
             # Others write the other partitions, so `plan` may merely be older than what we know.
             if not self.whole(await self.ledger.positions()):
                 await self.catch_up()
                 return False
-            if plan.positions.get(name, 0) < self._reached.get(name, 0):
+            ours = map(str, set(partitions.values()))
+            if any(plan.positions.get(name, 0) < self._reached.get(name, 0) for name in ours):
                 return False
         if not plan.written:
             return True
 
-        start = plan.positions.get(name, 0)
-        offsets = await self._publisher.publish(
-            Outgoing(topics.STATE, call_id, written, partition)
+        entries = [
+            Outgoing(topics.STATE, call_id, written, partitions[call_id])
             for call_id, written in plan.written.items()
-        )
-        end = start + len(offsets)
-        if offsets == list(range(start, end)) and await self.ledger.write(plan, name, end):
-            self._reached[name] = end
+        ]
+        ends: dict[str, int] = {}
+        as_expected = True
+        for entry, offset in zip(entries, await self._publisher.publish(entries), strict=True):
+            name = str(entry.partition)
+            as_expected &= offset == ends.get(name, plan.positions.get(name, 0))
+            ends[name] = offset + 1
+        if as_expected and await self.ledger.write(plan, ends):
+            self._reached |= ends
             return True
-        await self.catch_up([name])
+        await self.catch_up(list(ends))
         return False
 
     async def save_rule(self, rule: Rule) -> None:
@@ -195,7 +202,7 @@ class StateLog:
         plan = Plan({name: start})
         for call_id in call_ids:
             plan.add(Update(call_id, before[call_id], after[call_id], announce=False))
-        return await self.ledger.write(plan, name, position)
+        return await self.ledger.write(plan, {name: position})
 
     async def _apply_rules(
         self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
@@ -203,7 +210,7 @@ class StateLog:
         for record in records:
             if record.value:
                 await self._tables.put_rule(Rule.model_validate_json(record.value))
-        return await self.ledger.write(Plan({name: start}), name, position)
+        return await self.ledger.write(Plan({name: start}), {name: position})
 
 
 async def pages(

@@ -1,12 +1,16 @@
-"""streams/kafka/batching.py overrides Faust's internals. This fails when they change."""
+"""streams/kafka/batching.py overrides Faust's internals. These fail when they change."""
 
 import asyncio
 import hashlib
 import inspect
+from contextlib import closing
 
 import faust
+import pytest
+from confluent_kafka import TopicPartition
 from faust.contrib.asgi import faust_app_running
 from faust.transport import consumer
+from faust.transport.drivers import aiokafka as driver
 
 from streams.kafka import batching, topics, topology
 from streams.metrics import Metrics
@@ -16,28 +20,46 @@ LEANED_ON = [
     faust.App._new_transport,
     faust.App._on_partitions_revoked,
     consumer.Consumer.getmany,
-    consumer.Consumer.ack,
-    consumer.Consumer.perform_seek,
+    consumer.Consumer.force_commit,
     consumer.Consumer.on_partitions_revoked,
-    consumer.Consumer._new_offset,
+    consumer.Consumer._commit_livelock_detector.fun,
+    consumer.Consumer._commit_tps,
     consumer.Consumer._drain_messages,
-    consumer.Consumer._filter_committable_offsets,
+    consumer.ThreadDelegateConsumer.__init__,
     consumer.ThreadDelegateConsumer._getmany,
+    consumer.ThreadDelegateConsumer.threadsafe_partitions_revoked,
+    driver.AIOKafkaConsumerThread.getmany,
+    driver.AIOKafkaConsumerThread._fetch_records,
 ]
 
 
 def test_faust_is_as_it_was_when_the_overrides_were_written():
     source = "".join(map(inspect.getsource, LEANED_ON))
     digest = hashlib.sha256(source.encode()).hexdigest()[:16]
-    assert digest == "0bd5ea71c54127f4", (
+    assert digest == "0e71b754f7c69013", (
         "read the changes, run the long fault drills, then update this"
     )
 
 
-async def test_records_that_faust_drops_before_the_first_commit_are_fetched_again(
-    kafka, on_kafka, monkeypatch
-):
-    shared, fetch, dropped, handled = settings(**on_kafka), batching._Consumer._getmany, [], set()
+@pytest.fixture
+async def shared(on_kafka):
+    await topics.create_missing(shared := settings(**on_kafka | {"partitions": 2}))
+    return shared
+
+
+def running(shared, handle):
+    delivery = topology.build("redaction", {topics.ENDED: handle}, shared, Metrics())
+    return faust_app_running(delivery.app)
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.05)
+
+
+async def test_a_poll_that_faust_drops_still_reaches_the_agent_once(kafka, shared, monkeypatch):
+    fetch, dropped, handled = batching._Consumer._getmany, [], []
 
     async def fetch_as_a_rebalance_begins(self, *arguments, **named):
         fetched = await fetch(self, *arguments, **named)
@@ -48,13 +70,32 @@ async def test_records_that_faust_drops_before_the_first_commit_are_fetched_agai
         return fetched
 
     async def handle(records):
-        handled.update(record.offset for record in records)
+        handled.extend(record.offset for record in records)
 
     monkeypatch.setattr(batching._Consumer, "_getmany", fetch_as_a_rebalance_begins)
-    await topics.create_missing(shared)
     kafka.produce(shared.prefix + topics.ENDED, [("one-partition", "{}")] * 5)
-    delivery = topology.build("redaction", {topics.ENDED: handle}, shared, Metrics())
-    async with faust_app_running(delivery.app), asyncio.timeout(60):
-        while len(handled) < 5:
-            await asyncio.sleep(0.05)
-    assert dropped and handled == set(range(5))
+    async with running(shared, handle):
+        await until(lambda: len(handled) >= 5)
+    assert dropped and handled == [0, 1, 2, 3, 4]
+
+
+async def test_a_slow_batch_holds_back_the_commit_of_its_own_partitions_only(kafka, shared):
+    topic, where, go_on = shared.prefix + topics.ENDED, {}, asyncio.Event()
+
+    async def handle(records):
+        where.update({record.value: record.partition for record in records})
+        if records[0].value == b"slow":
+            await go_on.wait()
+
+    def committed(value):
+        with closing(kafka.reader(topology.group_of(shared, "redaction"))) as reader:
+            return reader.committed([TopicPartition(topic, where[value])], 30)[0].offset
+
+    async with running(shared, handle):
+        for key, value in [("a", b"slow"), ("a", b"behind it"), ("d", b"elsewhere")]:
+            kafka.produce(topic, [(key, value)])
+            await until(lambda value=value: value in where)
+        await until(lambda: committed(b"elsewhere") == 1)
+        assert committed(b"slow") == 0
+        go_on.set()
+        await until(lambda: committed(b"slow") == 2)

@@ -102,7 +102,7 @@ async def test_a_write_from_a_stale_read_is_refused(backend):
     ledger = Ledger(backend.tables, Policy())
     plan = await ledger.plan([await decide(retell(*REFUSAL))], NOW)
     await put(backend, *WRONG_NUMBER)
-    assert not await ledger.write(plan, "embedded", 1)
+    assert not await ledger.write(plan, {"embedded": 1})
     assert (await record(backend)).headline == "wrong_number"
 
 
