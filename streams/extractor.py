@@ -22,6 +22,8 @@ from streams.tables import Tables
 
 log = structlog.get_logger()
 
+# The calls that a process holds for the model. Later ones wait in their topic or table.
+MAX_IN_EXTRACTION = 2048
 # How long a promoted or retired rule may take to reach the prompt.
 _RULES_FRESH_S = 1.0
 

@@ -9,13 +9,12 @@ from time import monotonic
 from schemas.messages import Extracted, Parked, Redacted
 from streams.clock import Clock
 from streams.embedded.backend import WAITING, EmbeddedBackend, Finished
-from streams.extractor import Extractor, Question
+from streams.extractor import MAX_IN_EXTRACTION, Extractor, Question
 from streams.faults import patiently
 from streams.metrics import Metrics, Stage
 from streams.steps import Steps
 
 _BATCH = 100
-_MAX_UNFINISHED = 2048
 # Another command's `send` cannot wake us.
 _POLL_S = 0.25
 
@@ -50,7 +49,7 @@ class EmbeddedWorker:
             last_place = 0
             while not self._stopping:
                 self._backend.arrived.clear()
-                room = min(_BATCH, _MAX_UNFINISHED - len(self._unfinished))
+                room = min(_BATCH, MAX_IN_EXTRACTION - len(self._unfinished))
                 page = await patiently(partial(self._backend.waiting, last_place, room))
                 if not self._unfinished:
                     self._progress_at = monotonic()
@@ -115,7 +114,7 @@ class EmbeddedWorker:
                 self._unfinished.pop(place, None)
                 self._finished.task_done()
             self._progress_at = monotonic()
-            if len(self._unfinished) + len(batch) >= _MAX_UNFINISHED:
+            if len(self._unfinished) + len(batch) >= MAX_IN_EXTRACTION:
                 self._backend.arrived.set()
 
     async def _set_aside(

@@ -12,6 +12,7 @@ from streams.backend import Arrival
 from streams.faults import Refusal
 from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
+from streams.kafka.dead_letters import sent_again
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
 from streams.settings import PipelineSettings
@@ -73,7 +74,7 @@ class KafkaBackend:
                     DeadLetter.model_validate_json(r.value) for r in records if r.offset < end
                 ]
                 if rerun:
-                    await self.publisher.publish(map(_sent_again, letters))
+                    await self.publisher.publish(map(sent_again, letters))
                     with broker_faults():
                         await reader.commit({partition: min(position, end)})
                 for letter in letters:
@@ -84,11 +85,6 @@ class KafkaBackend:
 
     async def check(self) -> None:
         await self.states.ends()
-
-
-def _sent_again(letter: DeadLetter) -> Outgoing:
-    received_ms = int(letter.received_at.timestamp() * 1000)
-    return Outgoing(letter.topic, letter.call_id, letter.payload.encode(), timestamp_ms=received_ms)
 
 
 @asynccontextmanager

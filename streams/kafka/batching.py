@@ -36,7 +36,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     consumer: "_Consumer"
 
     async def _fetch_records(self, *args: Any, **kwargs: Any) -> Any:
-        """A poll can wait through a rebalance. Only in this thread is it sure which side it is on."""
+        """A poll can wait through a rebalance, and only this thread knows which side it fell on."""
         polled = await super()._fetch_records(*args, **kwargs)
         return self.consumer.tenure, polled
 

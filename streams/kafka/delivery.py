@@ -19,15 +19,17 @@ from typing import Any, cast
 from aiokafka import ConsumerRecord
 from faust import Stream
 
+from streams.extractor import MAX_IN_EXTRACTION
 from streams.kafka.batching import BatchingApp, BatchMessage
 from streams.kafka.offsets import Batch
 from streams.metrics import Metrics, Stage
 
 Handler = Callable[[Sequence[ConsumerRecord]], Awaitable[None]]
 
-# What a stage holds unfinished, give or take one poll. These bound a worker's memory.
-MAX_UNFINISHED = 2048
-MAX_UNFINISHED_BYTES = 16 * 1024 * 1024
+# What a stage holds unfinished, give or take one poll. These bound a worker's memory. Only
+# extraction waits on the model; the others need just the next batch while one is being confirmed.
+_MAX_UNFINISHED = 500
+_MAX_UNFINISHED_BYTES = 16 * 1024 * 1024
 _SETTLE_S = 5
 
 
@@ -40,6 +42,7 @@ class Delivery:
         # Each with when its oldest record was sent, in epoch milliseconds.
         self._tasks: dict[asyncio.Task[None], int] = {}
         self._records = self._bytes = 0
+        self._max_records = MAX_IN_EXTRACTION if stage == "extraction" else _MAX_UNFINISHED
         self._room = asyncio.Event()
         self._room.set()
         self._stopping = False
@@ -103,7 +106,7 @@ class Delivery:
     def _hold(self, records: int, size: int) -> None:
         self._records += records
         self._bytes += size
-        if self._records < MAX_UNFINISHED and self._bytes < MAX_UNFINISHED_BYTES:
+        if self._records < self._max_records and self._bytes < _MAX_UNFINISHED_BYTES:
             self._room.set()
         else:
             self._room.clear()

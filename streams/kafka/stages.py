@@ -1,39 +1,36 @@
 """What each agent does with a batch. Each returns once the broker has confirmed its results."""
 
 import asyncio
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
 from functools import partial
+from time import monotonic
 from typing import cast, get_args
 
-import structlog
 from aiokafka import ConsumerRecord
 from pydantic import TypeAdapter
 
 from agents.aggregation import Update
 from agents.redaction import redact_text
 from schemas.call import Provider
-from schemas.messages import Change, DeadLetter, Extraction, Redacted
+from schemas.messages import Change, Extraction, Redacted
 from schemas.providers import read_body
-from schemas.providers.limits import MAX_BODY_BYTES
 from schemas.review import Review
 from streams.clock import Clock
 from streams.extractor import Extractor, Question
-from streams.faults import Refusal, cause_of, patiently
+from streams.faults import Refusal, patiently
 from streams.kafka import topics
 from streams.kafka.backend import PROVIDER_HEADER, KafkaBackend, keyed
+from streams.kafka.dead_letters import dead_letter, sent_at
 from streams.kafka.publisher import Outgoing
 from streams.ledger import Plan
-from streams.metrics import Metrics, Stage
+from streams.metrics import STAGES, Metrics, Stage
 from streams.steps import Steps
-
-log = structlog.get_logger()
 
 _EXTRACTION: TypeAdapter[Extraction] = TypeAdapter(Extraction)
 _CHANGE: TypeAdapter[Change] = TypeAdapter(Change)
 _CLOUD_EVENT = (("content-type", b"application/cloudevents+json"),)
+# A webhook or a model request takes a dozen turns of the loop, and each may wait this long a stage.
+_SLICE_S = 0.002
 
 Records = Sequence[ConsumerRecord]
 
@@ -52,6 +49,7 @@ class Stages:
         self._extractor = extractor
         self._metrics = metrics
         self._clock = clock
+        self._computing = {stage: asyncio.Lock() for stage in STAGES}
         self._writing = asyncio.Lock()
         self._unwritten: list[ConsumerRecord] = []
         self._next_write: asyncio.Task[None] | None = None
@@ -59,57 +57,52 @@ class Stages:
         self.on_answer: Callable[[], None] = lambda: None
 
     async def redact(self, records: Records) -> None:
-        out: list[Outgoing] = []
-        for record in records:
-            with self._or_set_aside("redaction", record, out):
-                if not (raw := read_body(record.value or b"", _provider(record))):
-                    continue
-                message = Redacted(call=self._steps.redact(raw, _sent_at(record)))
-                self._metrics.redacted(message.call)
-                if message.call.callee_spoke:
-                    out.append(keyed(topics.REDACTED, message))
-                else:
-                    # With no words to read, it need not queue behind the model.
-                    read = self._extractor.read(message)
-                    assert not isinstance(read, Question)
-                    out.append(keyed(topics.EXTRACTED, read))
-        await self._send(out)
+        def step(record: ConsumerRecord) -> Outgoing | None:
+            if not (raw := read_body(record.value or b"", _provider(record))):
+                return None
+            message = Redacted(call=self._steps.redact(raw, sent_at(record)))
+            self._metrics.redacted(message.call)
+            if message.call.callee_spoke:
+                return keyed(topics.REDACTED, message)
+            # With no words to read, it need not queue behind the model.
+            read = self._extractor.read(message)
+            assert not isinstance(read, Question)
+            return keyed(topics.EXTRACTED, read)
+
+        await self._send(await self._work_through("redaction", records, step))
 
     async def extract(self, records: Records) -> None:
-        out: list[Outgoing] = []
-        questions = []
-        for record in records:
-            with self._or_set_aside("extraction", record, out):
-                read = self._extractor.read(Redacted.model_validate_json(record.value))
-                if isinstance(read, Question):
-                    questions.append(self._answer(record, read))
-                else:
-                    out.append(keyed(topics.EXTRACTED, read))
-        if not questions:
-            return await self._send(out)
+        answers: list[asyncio.Task[None]] = []
+
+        def step(record: ConsumerRecord) -> Outgoing | None:
+            read = self._extractor.read(Redacted.model_validate_json(record.value))
+            if not isinstance(read, Question):
+                return keyed(topics.EXTRACTED, read)
+            answers.append(asyncio.create_task(self._answer(record, read)))
+            return None
+
+        await self._send(await self._work_through("extraction", records, step))
         # A drain cancels the questions not yet asked; the others' answers must still go on.
-        for result in await asyncio.gather(self._send(out), *questions, return_exceptions=True):
+        for result in await asyncio.gather(*answers, return_exceptions=True):
             if result is not None:
                 raise result
-        return None
 
     async def resolve(self, records: Records) -> None:
-        out: list[Outgoing] = []
-        for record in records:
-            with self._or_set_aside("resolution", record, out):
-                change = self._steps.resolve_or_pass(_EXTRACTION.validate_json(record.value))
-                out.append(keyed(topics.RESOLVED, change))
-        await self._send(out)
+        def step(record: ConsumerRecord) -> Outgoing:
+            extraction = _EXTRACTION.validate_json(record.value)
+            return keyed(topics.RESOLVED, self._steps.resolve_or_pass(extraction))
+
+        await self._send(await self._work_through("resolution", records, step))
 
     async def admit_reviews(self, records: Records) -> None:
         """Reviews join the other changes, so that a call has one writer."""
-        out: list[Outgoing] = []
-        for record in records:
-            with self._or_set_aside("aggregation", record, out):
-                review = Review.model_validate_json(record.value)
-                note = review.note and redact_text(review.note)
-                out.append(keyed(topics.RESOLVED, review.model_copy(update={"note": note})))
-        await self._send(out)
+
+        def step(record: ConsumerRecord) -> Outgoing:
+            review = Review.model_validate_json(record.value)
+            note = review.note and redact_text(review.note)
+            return keyed(topics.RESOLVED, review.model_copy(update={"note": note}))
+
+        await self._send(await self._work_through("aggregation", records, step))
 
     async def aggregate(self, records: Records) -> None:
         """There is one write at a time. Batches that arrive during it share the next."""
@@ -119,19 +112,20 @@ class Stages:
 
     async def _aggregate(self) -> None:
         """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch finished."""
-        out: list[Outgoing] = []
         read: list[tuple[ConsumerRecord, Change]] = []
+
+        def step(record: ConsumerRecord) -> None:
+            read.append((record, _CHANGE.validate_json(record.value)))
+
         async with self._writing:
             records, self._unwritten, self._next_write = self._unwritten, [], None
-            for record in records:
-                with self._or_set_aside("aggregation", record, out):
-                    read.append((record, _CHANGE.validate_json(record.value)))
+            out = await self._work_through("aggregation", records, step)
             plan = await patiently(partial(self._store, read))
         self._metrics.stored(plan.updates, self._clock())
 
         out += [_announcement(update) for update in plan.updates if update.announce]
         out += [
-            self._dead_letter("aggregation", record, plan.failures[change.call_id])
+            self._set_aside("aggregation", record, plan.failures[change.call_id])
             for record, change in read
             if change.call_id in plan.failures
         ]
@@ -149,55 +143,40 @@ class Stages:
                 return plan
 
     async def _answer(self, record: ConsumerRecord, question: Question) -> None:
-        out: list[Outgoing] = []
-        with self._or_set_aside("extraction", record, out):
-            out.append(keyed(topics.EXTRACTED, await self._extractor.answer(question)))
-        await self._send(out)
+        try:
+            message = keyed(topics.EXTRACTED, await self._extractor.answer(question))
+        except Exception as error:
+            message = self._set_aside("extraction", record, error)
+        await self._send([message])
         self.on_answer()
+
+    async def _work_through(
+        self, stage: Stage, records: Records, step: Callable[[ConsumerRecord], Outgoing | None]
+    ) -> list[Outgoing]:
+        """A stage computes one batch at a time, and pauses for whoever else needs the loop."""
+        out = []
+        async with self._computing[stage]:
+            pause_at = monotonic() + _SLICE_S
+            for record in records:
+                if monotonic() > pause_at:
+                    await asyncio.sleep(0)
+                    pause_at = monotonic() + _SLICE_S
+                try:
+                    out.append(step(record))
+                except Exception as error:
+                    out.append(self._set_aside(stage, record, error))
+        return [message for message in out if message]
 
     async def _send(self, out: Sequence[Outgoing]) -> None:
         if out:
             await patiently(partial(self._backend.publisher.publish, out))
 
-    @contextmanager
-    def _or_set_aside(
-        self, stage: Stage, record: ConsumerRecord, out: list[Outgoing]
-    ) -> Iterator[None]:
+    def _set_aside(self, stage: Stage, record: ConsumerRecord, error: Exception) -> Outgoing:
         """A message that raises would raise again, so it goes aside and the rest go on."""
-        try:
-            yield
-        except Refusal:
-            raise
-        except Exception as error:
-            out.append(self._dead_letter(stage, record, error))
-
-    def _dead_letter(self, stage: Stage, record: ConsumerRecord, error: Exception) -> Outgoing:
-        topic = record.topic.removeprefix(self._steps.settings.prefix)
-        letter = DeadLetter(
-            topic=topic,
-            position=f"{record.partition}:{record.offset}",
-            call_id=record.key.decode(errors="replace") if record.key else None,
-            cause=cause_of(error),
-            received_at=_sent_at(record),
-            payload=(record.value or b"")[:MAX_BODY_BYTES].decode(errors="backslashreplace"),
-        )
-        if len(value := letter.model_dump_json().encode()) > topics.MAX_MESSAGE_BYTES // 4 * 3:
-            # Only binary junk swells so much when written as JSON.
-            cut = letter.model_copy(update={"payload": letter.payload[:1_000_000]})
-            value = cut.model_dump_json().encode()
-        # Another producer's key on `calls.ended` could be anything, a phone number included.
-        call_id = None if topic == topics.ENDED else letter.call_id
-        where = f"{topic}:{letter.position}"
-        log.error("set aside", call_id=call_id, at=where, cause=letter.cause, error=error)
+        if isinstance(error, Refusal):
+            raise error
         self._metrics.dead_letters.labels(stage).inc()
-        return Outgoing(topics.DEAD_LETTER, None, value, partition=0)
-
-
-def _sent_at(record: ConsumerRecord) -> datetime:
-    """Another producer's timestamp may be in the wrong unit, or missing."""
-    return datetime.fromtimestamp(
-        min(record.timestamp / 1000, time.time()) if record.timestamp > 0 else time.time(), UTC
-    )
+        return dead_letter(record, error, self._steps.settings.prefix)
 
 
 def _provider(record: ConsumerRecord) -> Provider | None:
