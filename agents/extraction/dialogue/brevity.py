@@ -25,15 +25,15 @@ def said_little(replies: list[Reply], party: Finding | None, function_words: Set
     if any(reply.first("undecided", "objects") for reply in replies):
         return False
     if not party or party.value != "DECISION_MAKER":
-        return _beyond_introductions(replies, UNSPOKEN, STRAY_WORDS) <= STRAY_WORDS
+        return _keeps_within(STRAY_WORDS, replies, UNSPOKEN)
     handed_over = [reply.turn for reply in replies if reply.first("fetches", "away", "screens")]
     came_on = max((turn for turn in handed_over if turn < party.evidence[0].turn), default=-1)
     own = [reply for reply in replies if reply.turn > came_on]
-    return _beyond_introductions(own, UNSPOKEN | function_words, REMARK_WORDS) <= REMARK_WORDS
+    return _keeps_within(REMARK_WORDS, own, UNSPOKEN | function_words)
 
 
-def _beyond_introductions(replies: list[Reply], ignored: Set[str], allowance: int) -> int:
-    """Words that no pleasantry explains, less an allowance for each turn that is an opening."""
+def _keeps_within(allowance: int, replies: list[Reply], ignored: Set[str]) -> bool:
+    """Counts words that no pleasantry explains. A turn that is an opening has its own allowance."""
     total = 0
     for reply in replies:
         words = list(reply.speech.words)
@@ -43,4 +43,6 @@ def _beyond_introductions(replies: list[Reply], ignored: Set[str], allowance: in
         count = sum(word not in ignored for word in words)
         opening = not reply.prompted or reply.first(*INTRODUCTIONS)
         total += max(count - allowance, 0) if opening else count
-    return total
+        if total > allowance:
+            return False
+    return True

@@ -1,7 +1,7 @@
 """What a stretch of the callee's speech can mean. The dictionary says which words mean it."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agents.extraction.dialogue.speech import CONTACT, Speech
 from schemas.disposition import Evidence, Finding, Value
@@ -106,7 +106,8 @@ IMPLIED = 0.9  # they say it given the question, or what came before
 LIKELY = 0.85  # it follows from several signs
 
 
-class Said(NamedTuple):
+@dataclass(slots=True)
+class Said:
     """A cue, and where the callee gave it."""
 
     cue: Cue
@@ -127,6 +128,10 @@ class Said(NamedTuple):
     def evidence(self) -> Evidence:
         return Evidence(turn=self.turn, quote=self.speech.quote(self.start, self.end))
 
+    def meaning(self, cue: Cue) -> "Said":
+        """The same words, taken for another cue."""
+        return Said(cue, self.turn, self.speech, self.start, self.end)
+
     def finding(self, value: Value, confidence: float) -> Finding:
         return Finding(
             value=value, confidence=confidence, source="phrase_list", evidence=[self.evidence]
@@ -143,15 +148,18 @@ class Reply:
     prompted: bool  # the agent had spoken by then
     about_business: bool  # the agent had just spoken of the business, and the turn refers back
     runs_on: bool  # the agent had said little since the last turn, or was cut off
-    _places: dict[Cue, int] = field(init=False)
+    _firsts: dict[Cue, Said] = field(init=False)  # in the order spoken
 
     def __post_init__(self) -> None:
-        self._places = {said.cue: place for place, said in reversed(list(enumerate(self.said)))}
+        self._firsts = {}
+        for said in self.said:
+            self._firsts.setdefault(said.cue, said)
 
     def first(self, *cues: Cue) -> Said | None:
-        if self._places.keys().isdisjoint(cues):
-            return None
-        return self.said[min(self._places[cue] for cue in cues if cue in self._places)]
+        for cue in self._firsts:
+            if cue in cues:
+                return self._firsts[cue]
+        return None
 
     def after(self, earlier: Said, *cues: Cue) -> Said | None:
         """The first of these cues to start once `earlier` has."""

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue
 from agents.extraction.dialogue.matcher import Matcher
 from agents.extraction.dialogue.notation import BadPattern, Notation, Pattern, needs_a_word
-from agents.extraction.dialogue.speech import EDGE, PAUSE, Speech, Spelling
+from agents.extraction.dialogue.speech import BREAKS, Speech, Spelling
 from schemas.base import BadRecord
 
 PHRASES = Path(__file__).parent / "phrases"
@@ -65,25 +65,27 @@ class PhraseBook(Generic[Name]):
     def __init__(self, patterns: Mapping[tuple[Name, bool], list[Pattern]]) -> None:
         self._matcher = Matcher(patterns)
 
-    def find(self, speech: Speech) -> list[tuple[Name, int, int]]:
-        """`(name, start, end)` in the order spoken, less any that an `unless` phrase touches."""
+    def find(self, speech: Speech) -> list[tuple[int, int, Name]]:
+        """`(start, end, name)` in the order spoken, less any that an `unless` phrase touches."""
         words = speech.words
-        found = []
+        found = set()
         excepted: dict[Name, set[int]] = {}
-        for (name, counts), start, end in self._matcher.find(words):
-            while start < end and words[start] in (EDGE, PAUSE):
+        for ((name, counts), start), end in self._matcher.find(words).items():
+            while start < end and words[start] in BREAKS:
                 start += 1
-            while start < end and words[end - 1] in (EDGE, PAUSE):
+            while start < end and words[end - 1] in BREAKS:
                 end -= 1
             if not counts:
                 excepted.setdefault(name, set()).update(range(start, end))
             elif start < end:
-                found.append((start, end, name))
-        return [
-            (name, start, end)
-            for start, end, name in sorted(set(found))
-            if name not in excepted or excepted[name].isdisjoint(range(start, end))
-        ]
+                found.add((start, end, name))
+        if excepted:
+            found = {
+                (start, end, name)
+                for start, end, name in found
+                if name not in excepted or excepted[name].isdisjoint(range(start, end))
+            }
+        return sorted(found)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The notation of the dictionary's patterns, as described at the top of phrases/words.toml."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from agents.extraction.dialogue.speech import EDGE, NUMBER, PAUSE, Spelling
@@ -21,6 +21,7 @@ class Choice:
     def __init__(self, options: Sequence["Pattern"]) -> None:
         self.options = options
         self.optional: bool = any(map(may_be_empty, options))
+        self._after: dict[str, list[Pattern]] = {}
 
     @cached_property
     def needs_a_word(self) -> bool:
@@ -30,9 +31,16 @@ class Choice:
     def by_first_word(self) -> dict[str, list["Pattern"]]:
         index: dict[str, list[Pattern]] = {}
         for option in self.options:
-            for word in set().union(*first_words(option)):
+            for word in first_words(option):
                 index.setdefault(word, []).append(option)
         return index
+
+    def after(self, word: str) -> list["Pattern"]:
+        """What may be left once it has taken one of its first words."""
+        if word not in self._after:
+            options = self.by_first_word[word]
+            self._after[word] = [left for option in options for left in remainders(option, word)]
+        return self._after[word]
 
 
 Pattern = tuple[str | Choice, ...]
@@ -50,15 +58,30 @@ def needs_a_word(pattern: Pattern) -> bool:
     )
 
 
-def first_words(pattern: Pattern) -> Iterator[Iterable[str]]:
-    """The words with which it can start, in groups."""
+def first_words(pattern: Pattern) -> Collection[str]:
+    """The words with which it can start."""
+    groups: list[Collection[str]] = []
     for part in pattern:
+        groups.append((part,) if isinstance(part, str) else part.by_first_word)
+        if isinstance(part, str) or not part.optional:
+            break
+    return groups[0] if len(groups) == 1 else set().union(*groups)
+
+
+def remainders(pattern: Pattern, word: str) -> list[Pattern]:
+    """What may be left of it once it has taken the word. Here a wildcard takes only `ANY`."""
+    left: list[Pattern] = []
+    for position, part in enumerate(pattern, 1):
         if isinstance(part, str):
-            yield (part,)
-            return
-        yield part.by_first_word
+            if part == word:
+                left.append(pattern[position:])
+            break
+        if word in part.by_first_word:
+            for remainder in part.after(word):
+                left.append(remainder + pattern[position:])
         if not part.optional:
-            return
+            break
+    return left
 
 
 def _up_to(count: int) -> Choice:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue, Reply, Said
 from agents.extraction.dialogue.dictionary import Dictionary
-from agents.extraction.dialogue.speech import EDGE, NAME, PAUSE, Speech
+from agents.extraction.dialogue.speech import BREAKS, EDGE, NAME, PAUSE, Speech
 from schemas.call import Turn
 
 # An agent says whom it wants within this many of its turns.
@@ -34,7 +34,7 @@ def find_contact(turns: Sequence[Turn], dictionary: Dictionary) -> str | None:
     for turn in [turn for turn in turns if turn.speaker == "agent"][:OPENING_TURNS]:
         if "[NAME" in turn.text:
             speech = dictionary.spelling.read(turn.text)
-            for name, start, end in dictionary.questions.find(speech):
+            for start, end, name in dictionary.questions.find(speech):
                 if name == "asks_for" and NAME in speech.words[start:end]:
                     at = speech.words.index(NAME, start, end)
                     return speech.quote(at, at + 1).partition("]")[0] + "]"
@@ -59,7 +59,7 @@ def read_replies(turns: Sequence[Turn], dictionary: Dictionary, contact: str | N
             cues = {one.cue for one in said}
             if "suits" in cues:
                 agreed = _what_suits((prompt, earlier) if prompt else (), dictionary)
-                said = [one._replace(cue=agreed) if one.cue == "suits" else one for one in said]
+                said = [one.meaning(agreed) if one.cue == "suits" else one for one in said]
             about_business = bool(cues & REFERS_BACK) and "business" in _topics(prompt, dictionary)
             replies.append(Reply(index, speech, said, prompted, about_business, _runs_on(prompt)))
             prompt = ""
@@ -67,7 +67,7 @@ def read_replies(turns: Sequence[Turn], dictionary: Dictionary, contact: str | N
 
 
 def _find_cues(turn: int, speech: Speech, dictionary: Dictionary) -> list[Said]:
-    said = [Said(cue, turn, speech, start, end) for cue, start, end in dictionary.cues.find(speech)]
+    said = [Said(cue, turn, speech, start, end) for start, end, cue in dictionary.cues.find(speech)]
     return [one for one in said if not _is_asked(one)] if speech.question_marks else said
 
 
@@ -79,7 +79,7 @@ def _answer_to(
         question = _last_question(dictionary.spelling.read(prompt, contact), dictionary)
         for answer in answers:
             if meaning := dictionary.answers.get((question, answer.cue)):
-                return answer._replace(cue=meaning)
+                return answer.meaning(meaning)
     return None
 
 
@@ -90,7 +90,7 @@ def _runs_on(prompt: str) -> bool:
 
 
 def _topics(prompt: str, dictionary: Dictionary) -> set[str]:
-    return {name for name, *_ in dictionary.questions.find(dictionary.spelling.read(prompt))}
+    return {name for _, _, name in dictionary.questions.find(dictionary.spelling.read(prompt))}
 
 
 def _what_suits(offers: Iterable[str], dictionary: Dictionary) -> Cue:
@@ -123,7 +123,7 @@ def _opening_answers(said: list[Said]) -> list[Said]:
     others: dict[Cue, Said] = {}
     reached = 0
     for one in said:
-        if any(word not in (EDGE, PAUSE) for word in one.speech.words[reached : one.start]):
+        if not BREAKS.issuperset(one.speech.words[reached : one.start]):
             break
         if one.cue in ("yes", "no"):
             yes_or_no = [one] if one.start >= reached or not yes_or_no else yes_or_no
@@ -143,7 +143,7 @@ def _last_question(speech: Speech, dictionary: Dictionary) -> str:
     earlier = speech.question_marks[-2] if len(speech.question_marks) > 1 else 0
     asked = [
         (end, -start, name)
-        for name, start, end in dictionary.questions.find(speech)
+        for start, end, name in dictionary.questions.find(speech)
         if start >= earlier
         and name not in TOPICS
         and (name != "by_name" or end + 1 in speech.question_marks[-1:])

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
 
 PAUSE = ","  # any punctuation between clauses
 EDGE = "^"  # where a clause may start or end, punctuated or not
+BREAKS = frozenset({PAUSE, EDGE})
 NUMBER = "#"
 CONTACT = "[contact]"
 BUSINESS = "[business]"
@@ -16,7 +16,8 @@ NAME = "[name]"
 
 _TOKEN = re.compile(
     r"""(?!\ )(?:                                  # a quick way past each space
-        \[[a-z_]{2,20}\d{0,6}\](?:['\u2019]?s\b)?  # a placeholder, with any possessive
+        (?-i:[a-zA-Z]{1,60}+(?=[,?]|\ [^hH]))      # and past most words, which need no rule below
+      | \[[a-z_]{2,20}\d{0,6}\](?:['\u2019]?s\b)?  # a placeholder, with any possessive
       | (?:mrs?|ms|dr|sra?|[ap]\.m)\.              # a full stop that ends no clause
       | (?:n?uh|m{2,4})(?:-|\ (?=h))(?:huh|hmm?|uh)\b  # yes or no, though the halves are fillers
       | \d\w{0,40}(?:[:.,]\d\w{0,40})?
@@ -27,7 +28,7 @@ _TOKEN = re.compile(
 _SUFFIXES = {"s": "'s", "m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Speech:
     """One turn as words, with the way back from each word to the text."""
 
@@ -37,12 +38,13 @@ class Speech:
     question_marks: list[int]  # positions in `words`
 
     @cached_property
-    def _spans(self) -> list[tuple[int, int]]:
-        return [token.span() for token in _TOKEN.finditer(self.text)]
+    def _written(self) -> list[re.Match[str]]:
+        return list(_TOKEN.finditer(self.text))
 
     def quote(self, start: int, end: int) -> str:
         """The text behind `words[start:end]`, exactly as it stands."""
-        return self.text[self._spans[self.tokens[start]][0] : self._spans[self.tokens[end - 1]][1]]
+        first, last = self._written[self.tokens[start]], self._written[self.tokens[end - 1]]
+        return self.text[first.start() : last.end()]
 
 
 class Spelling:
@@ -92,10 +94,10 @@ class Spelling:
 
     def read(self, text: str, contact: str | None = None) -> Speech:
         """`contact` is a placeholder to be read as the person called for."""
-        said, question_marks = self._without_stumbles(text, contact)
+        said, origins, questions = self._without_stumbles(text, contact)
         words, tokens, marks = [EDGE], [0], []
-        openers = self._openers
-        for (word, token), (following, _) in pairwise([*said, (PAUSE, 0)]):
+        openers, lead_ins = self._openers, self._lead_ins
+        for word, token, following in zip(said, origins, [*said[1:], PAUSE], strict=False):
             opens = word == PAUSE or (
                 word in openers
                 and ("" in openers[word] or following in openers[word])
@@ -104,11 +106,11 @@ class Spelling:
             if opens and words[-1] != EDGE:
                 words.append(EDGE)
                 tokens.append(token)
-            if token in question_marks:
+            if token in questions:
                 marks.append(len(words))
             words.append(word)
             tokens.append(token)
-            if word in self._lead_ins:
+            if word in lead_ins:
                 words.append(EDGE)
                 tokens.append(token)
         if words[-1] != EDGE:
@@ -118,39 +120,42 @@ class Spelling:
 
     def _without_stumbles(
         self, text: str, contact: str | None
-    ) -> tuple[list[tuple[str, int]], set[int]]:
-        said: list[tuple[str, int]] = []
-        question_marks = set()
-        last = PAUSE
+    ) -> tuple[list[str], list[int], set[int]]:
+        """The words less fillers and repeats, the token of each, and those that end a question."""
         written = _TOKEN.findall(text)
-        for index, (token, words) in enumerate(zip(written, map(self.plain, written), strict=True)):
-            if len(words) == 1 and token.isalpha():  # Most tokens are one plain word.
-                if words[0] != last:
-                    last = words[0]
-                    said.append((last, index))
-                continue
-            if contact and contact in token:
-                words = (CONTACT, *words[1:])
+        meant = list(map(self.plain, written))
+        if contact and contact in text:
+            for index, token in enumerate(written):
+                if contact in token:
+                    meant[index] = (CONTACT, *meant[index][1:])
+
+        said: list[str] = []
+        origins: list[int] = []
+        questions = set()
+        last = PAUSE
+        for index, words in enumerate(meant):
             if not words and index + 1 < len(written):
-                words = self._respelled.get(f"{token} {written[index + 1]}".lower(), ())
-            if token == "," and self._closes_aside(written, said, index):
-                said.pop()
-                last = said[-1][0]
-                continue
+                words = self._respelled.get(f"{written[index]} {written[index + 1]}".lower(), ())
             for word in words:
                 if word != last:
-                    said.append((word, index))
+                    said.append(word)
+                    origins.append(index)
                     last = word
-            if token == "?" and said:
-                question_marks.add(said[-1][1])
-        return said, question_marks
+                elif written[index] == "," and self._closes_aside(written, said, origins, index):
+                    del said[-1], origins[-1]
+                    last = said[-1]
+            if written[index] == "?" and said:
+                questions.add(origins[-1])
+        return said, origins, questions
 
-    def _closes_aside(self, written: list[str], said: list[tuple[str, int]], comma: int) -> bool:
+    def _closes_aside(
+        self, written: list[str], said: list[str], origins: list[int], comma: int
+    ) -> bool:
         """Whether only fillers stand between this comma and the last.
 
         "I, uh, sold it" is one clause, but "No, uh, Sam here" is two.
         """
-        if len(said) < 2 or said[-2][0] in self._lead_ins:
+        if len(said) < 2 or said[-2] in self._lead_ins:
             return False
-        previous = said[-1][1]
+        previous = origins[-1]
         return written[previous] == "," and previous < comma - 1
