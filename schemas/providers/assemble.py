@@ -6,7 +6,7 @@ from datetime import datetime
 
 from schemas.base import BadRecord
 from schemas.call import Call, Direction, Ending, Provider, Turn
-from schemas.providers.fields import flag, mapping, text
+from schemas.providers.fields import flag, text
 from schemas.providers.limits import MAX_TEXT_CHARS, MAX_VARIABLE_CHARS, MAX_VARIABLES
 from schemas.providers.phones import normalise_phone
 from schemas.providers.transcript import TOO_MUCH_TEXT
@@ -46,7 +46,7 @@ def assemble(
 ) -> Call:
     """`turns` is None where there was no transcript; `handed_over`, that a transfer was made."""
     summary = text(summary).strip() if isinstance(summary, str) else ""
-    if len(summary) + sum(len(turn.text) for turn in turns or ()) > MAX_TEXT_CHARS:
+    if len(summary) + sum([len(turn.text) for turn in turns or ()]) > MAX_TEXT_CHARS:
         raise BadRecord(TOO_MUCH_TEXT)
 
     # A mailbox that answers after a transfer is the colleague's, not the callee's.
@@ -56,8 +56,11 @@ def assemble(
         in_voicemail = None
 
     # Not what the call itself collected: a band may well say yes to a "rehearsal".
-    given = (fields for source, fields in variables.items() if source not in _HEARD_ON_THE_CALL)
-    rehearsal = any(flag(mapping(fields).get("rehearsal")) for fields in given)
+    rehearsal = any(
+        flag(fields["rehearsal"])
+        for source, fields in variables.items()
+        if isinstance(fields, dict) and "rehearsal" in fields and source not in _HEARD_ON_THE_CALL
+    )
     return Call(
         call_id=call_id,
         provider=provider,
@@ -90,6 +93,8 @@ def _flatten(sources: Mapping[str, object]) -> dict[str, str]:
     while waiting:
         parent, fields = waiting.popleft()
         for key, value in fields.items():
+            if value is None:
+                continue
             name = text(key)[:100]
             if isinstance(value, list):
                 value = {f"{name}_{n}": item for n, item in enumerate(value[:MAX_VARIABLES], 1)}

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from functools import partial
 
-from schemas.call import Call, Ending, Turn
+from schemas.call import Call, Ending
 from schemas.providers.assemble import assemble, identifier
 from schemas.providers.fields import (
     Json,
@@ -18,7 +18,7 @@ from schemas.providers.fields import (
     text,
     word,
 )
-from schemas.providers.transcript import SPEAKERS, read_turns, spoken
+from schemas.providers.transcript import SPEAKERS, Spoken, read_turns, spoken
 
 STATUSES: dict[str, Ending] = {
     "completed": "answered",
@@ -89,7 +89,7 @@ def read(record: Json) -> Call | None:
     )
 
 
-def _turn(started_at: datetime | None, entry: Json) -> Turn | None:
+def _turn(started_at: datetime | None, entry: Json) -> Spoken | None:
     speaker = SPEAKERS.get(word(entry.get("user")))
     if not speaker:
         return None

@@ -6,7 +6,10 @@ import math
 import orjson
 
 from schemas.base import BadRecord
-from schemas.providers.limits import MAX_BODY_BYTES, TOO_DEEP, TOO_LARGE
+from schemas.providers.limits import MAX_BODY_BYTES, MAX_NESTING, TOO_DEEP, TOO_LARGE
+
+_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
+_ALL_BUT_OUTLINE = bytes(byte for byte in range(256) if byte not in b'[]{}"')
 
 
 def parse_body(body: bytes) -> object:
@@ -17,12 +20,22 @@ def parse_body(body: bytes) -> object:
         value = orjson.loads(body)
     except orjson.JSONDecodeError:
         value = _parse_loose(body)
-    try:
-        # Several times faster than a walk in Python, and depth is all that can fail here.
-        orjson.dumps(value)
-    except orjson.JSONEncodeError:
-        raise BadRecord(TOO_DEEP) from None
+    if _depth_at_most(body) > MAX_NESTING:
+        try:
+            # Several times faster than a walk in Python, and depth is all that can fail here.
+            orjson.dumps(value)
+        except orjson.JSONEncodeError:
+            raise BadRecord(TOO_DEEP) from None
     return value
+
+
+def _depth_at_most(body: bytes) -> int:
+    """A bracket may add a level, unless it opens where another has just closed.
+
+    Quotes are kept, so that a bracket within a string never pairs with one outside it.
+    """
+    outline = body.translate(_AS_SQUARE, _ALL_BUT_OUTLINE)
+    return outline.count(b"[") - outline.count(b"][")
 
 
 def _parse_loose(body: bytes) -> object:

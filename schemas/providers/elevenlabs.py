@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from schemas.base import BadRecord
-from schemas.call import Call, Direction, Ending, Turn
+from schemas.call import Call, Direction, Ending
 from schemas.providers.assemble import assemble, identifier
 from schemas.providers.fields import (
     Json,
@@ -16,7 +16,7 @@ from schemas.providers.fields import (
     text,
     word,
 )
-from schemas.providers.transcript import SPEAKERS, read_turns, spoken
+from schemas.providers.transcript import SPEAKERS, Spoken, read_turns, spoken
 
 RESULTS: dict[str, Ending] = {
     "answered": "answered",
@@ -117,7 +117,7 @@ def _failure(call_id: str, data: Json, sent_at: datetime | None) -> Call:
     )
 
 
-def _turn(entry: Json) -> Turn | None:
+def _turn(entry: Json) -> Spoken | None:
     speaker, words = SPEAKERS.get(word(entry.get("role"))), entry.get("message")
     only_a_tool = not words and (entry.get("tool_calls") or entry.get("tool_results"))
     if not speaker or only_a_tool or word(entry.get("source_medium")) == "dtmf":

@@ -33,7 +33,7 @@ def text(value: object) -> str:
     """A string, or the digits of a number, that any later stage can encode. Otherwise empty."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e30:
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or not abs(value) < 1e30:
         return ""
     return str(int(value) if value == int(value) else value)
 
@@ -55,7 +55,7 @@ def flag(value: object) -> bool | None:
 def number(value: object) -> float | None:
     if isinstance(value, float):
         return value
-    if isinstance(value, bool) or not isinstance(value, int | str):
+    if isinstance(value, bool) or not isinstance(value, (int, str)):
         return None
     try:
         return float(value)

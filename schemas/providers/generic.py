@@ -3,10 +3,10 @@
 from typing import get_args
 
 from schemas.base import BadRecord
-from schemas.call import Call, Direction, Ending, Turn
+from schemas.call import Call, Direction, Ending
 from schemas.providers.assemble import assemble, identifier
 from schemas.providers.fields import Json, after, between, code, flag, moment, seconds, text, word
-from schemas.providers.transcript import SPEAKERS, read_turns, spoken
+from schemas.providers.transcript import SPEAKERS, Spoken, read_turns, spoken
 
 ENDINGS: dict[str, Ending] = {ending: ending for ending in get_args(Ending)}
 _DIRECTIONS: dict[str, Direction] = {direction: direction for direction in get_args(Direction)}
@@ -48,7 +48,7 @@ def read(record: Json) -> Call:
     )
 
 
-def _turn(entry: Json) -> Turn | None:
+def _turn(entry: Json) -> Spoken | None:
     role = word(entry.get("speaker", entry.get("role")))
     # No provider adds roles to this shape, so a new one is a slip that would mute the callee.
     if role not in SPEAKERS:

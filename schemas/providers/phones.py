@@ -19,10 +19,7 @@ def normalise_phone(text: str) -> str | None:
     """
     if len(text) > 200:
         return None
-    text = unicodedata.normalize("NFKC", text).strip()
-    if address := _ADDRESS.search(text):
-        text = address[1].replace("%2B", "+")
-    found = _NUMBER.fullmatch(_DECORATION.sub("", _EXTENSION.sub("", text)))
+    found = _NUMBER.fullmatch(text) or _NUMBER.fullmatch(_undecorated(text))
     if not found:
         return None
     international, digits = found.groups()
@@ -31,3 +28,10 @@ def normalise_phone(text: str) -> str | None:
     if international or len(digits) > 10:
         return f"+{digits}"
     return f"+1{digits}" if _NORTH_AMERICAN.fullmatch(digits) else digits
+
+
+def _undecorated(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).strip()
+    if address := _ADDRESS.search(text):
+        text = address[1].replace("%2B", "+")
+    return _DECORATION.sub("", _EXTENSION.sub("", text))

@@ -16,7 +16,7 @@ from schemas.providers.fields import (
     text,
     word,
 )
-from schemas.providers.transcript import read_turns, spoken
+from schemas.providers.transcript import Spoken, read_turns, spoken
 
 _REASONS: dict[Ending, str] = {
     "opt_out": "user_requested_dnc",
@@ -75,10 +75,10 @@ def read(record: Json) -> Call | None:
 
     log = objects(call.get("transcript_with_tool_calls"))
     copies = ["transcript_object", "transcript_with_tool_calls", "transcript"]
-    if any(entry.get("role") == "sms" for entry in log):
+    if "sms" in [entry.get("role") for entry in log]:
         copies.insert(0, "transcript_with_tool_calls")
     copies.append("scrubbed_transcript_with_tool_calls")
-    turns = read_turns(((field, call.get(field)) for field in copies), _turn)
+    turns = read_turns([(field, call.get(field)) for field in copies], _turn)
 
     analysis = mapping(call.get("call_analysis") or call.get("scrubbed_call_analysis"))
     in_voicemail = flag(analysis.get("in_voicemail"))
@@ -115,7 +115,7 @@ def read(record: Json) -> Call | None:
     )
 
 
-def _turn(entry: Json) -> Turn | None:
+def _turn(entry: Json) -> Spoken | None:
     speaker = _SPEAKERS.get(word(entry.get("role")))
     if not speaker:
         return None
@@ -140,8 +140,10 @@ def _ending(reason: str, status: str) -> Ending:
 
 
 def _handed_over(call: Json, log: list[Json], turns: list[Turn]) -> bool:
+    tools = [entry["type"] for entry in log if "type" in entry]
     return (
         bool(call.get("transfer_end_timestamp") or call.get("transfer_destination"))
-        or any(turn.speaker == "transfer_target" for turn in turns)
-        or any(entry.get("type") in ("transfer_call", "bridge_transfer") for entry in log)
+        or "transfer_target" in [turn.speaker for turn in turns]
+        or "transfer_call" in tools
+        or "bridge_transfer" in tools
     )

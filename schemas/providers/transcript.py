@@ -1,8 +1,11 @@
 """Turns, from a provider's list or from "Agent: ... User: ..." text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import chain, islice, pairwise
+from typing import TypedDict
+
+from pydantic import TypeAdapter
 
 from schemas.base import BadRecord
 from schemas.call import Speaker, Turn
@@ -32,9 +35,19 @@ TOO_MUCH_TEXT = f"the transcript is over the limit of {MAX_TEXT_CHARS:,} charact
 # One copy of a transcript: the field's name, for errors, and its value.
 Copy = tuple[str, object]
 
+_as_turns = TypeAdapter(list[Turn]).validator.validate_python
+
+
+class Spoken(TypedDict):
+    """A turn's fields. Turns are made from them all at once, which is quicker than singly."""
+
+    speaker: Speaker
+    text: str
+    time: float | None
+
 
 def read_turns(
-    copies: Iterable[Copy], read_entry: Callable[[Json], Turn | None]
+    copies: Iterable[Copy], read_entry: Callable[[Json], Spoken | None]
 ) -> list[Turn] | None:
     """The turns of the first copy that has any, or None if there is no copy at all.
 
@@ -47,7 +60,7 @@ def read_turns(
         if value is None:
             continue
         try:
-            found = list(islice(_turns(value, read_entry), MAX_TURNS + 1))
+            found = _turns(value, read_entry)
         except BadRecord as error:
             fault = fault or BadRecord(f"{field}: {error}")
             continue
@@ -60,24 +73,29 @@ def read_turns(
     return found
 
 
-def spoken(speaker: Speaker, words: object, time: float | None) -> Turn:
-    if isinstance(words, (dict, list)):
+def spoken(speaker: Speaker, words: object, time: float | None) -> Spoken:
+    said = text(words)
+    if not said and isinstance(words, (dict, list)):
         raise BadRecord("a turn's words should be text")
-    return Turn(speaker=speaker, text=text(words), time=time)
+    return {"speaker": speaker, "text": said, "time": time}
 
 
-def _turns(value: object, read_entry: Callable[[Json], Turn | None]) -> Iterator[Turn]:
+def _turns(value: object, read_entry: Callable[[Json], Spoken | None]) -> list[Turn]:
+    """It stops at the first turn past the limit."""
     if isinstance(value, str):
-        yield from _labelled_turns(text(value))
-        return
+        return _labelled_turns(text(value)) if value else []
     if not isinstance(value, list):
         raise BadRecord("should be a list of turns")
+    turns = []
     for entry in value:
         if isinstance(entry, dict):
             if turn := read_entry(entry):
-                yield turn
+                turns.append(turn)
+                if len(turns) > MAX_TURNS:
+                    break
         elif entry is not None:
             raise BadRecord("each turn should be an object")
+    return _as_turns(turns) if turns else []
 
 
 def _labelled_turns(transcript: str) -> list[Turn]:

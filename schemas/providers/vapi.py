@@ -4,7 +4,7 @@ import re
 from fnmatch import translate
 
 from schemas.base import BadRecord
-from schemas.call import Call, Direction, Ending, Turn
+from schemas.call import Call, Direction, Ending
 from schemas.providers.assemble import assemble, identifier
 from schemas.providers.fields import (
     Json,
@@ -18,7 +18,7 @@ from schemas.providers.fields import (
     text,
     word,
 )
-from schemas.providers.transcript import KEYPAD_PREFIX, SPEAKERS, read_turns, spoken
+from schemas.providers.transcript import KEYPAD_PREFIX, SPEAKERS, Spoken, read_turns, spoken
 
 # Vapi has some 600 reasons, in families. The first group that matches wins.
 _REASONS: dict[Ending, str] = {
@@ -134,7 +134,7 @@ def _is_last_word(report: Json) -> bool:
     return kind == "end-of-call-report"
 
 
-def _turn(entry: Json) -> Turn | None:
+def _turn(entry: Json) -> Spoken | None:
     speaker, words = SPEAKERS.get(word(entry.get("role"))), entry.get("message")
     if not speaker or (isinstance(words, str) and words.startswith(KEYPAD_PREFIX)):
         return None

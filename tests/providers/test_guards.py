@@ -89,6 +89,19 @@ def test_nesting_too_deep_for_the_parser_is_refused_the_same_way():
         read_body(nested(100_000))
 
 
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [(b'{"}":', b"}"), (b'["]",', b"]"), (b'["\\"]",', b"]"), (b"[{},", b"]"), (b"[", b",[]]")],
+)
+def test_brackets_in_strings_and_neighbours_hide_no_nesting(opening, closing):
+    def body_of(depth):
+        return b'{"call_id":"c","turns":[],"x":' + opening * depth + b"[1]" + closing * depth + b"}"
+
+    assert read_body(body_of(limits.MAX_NESTING - 2))
+    with pytest.raises(BadRecord, match="254 levels"):
+        read_body(body_of(limits.MAX_NESTING - 1))
+
+
 def test_a_flood_of_variables_costs_neither_the_call_nor_its_keys():
     metadata = {
         "history": {f"k{n}": "v" for n in range(5000)},
