@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
+from operator import itemgetter
 
 from agents.redaction.known import Known, join_keys, read_known
 from agents.redaction.line import PLACEHOLDER, PLACEHOLDER_KINDS, Line
 from agents.redaction.redactor import Redactor
-from schemas.call import Call, CallFacts, RedactedCall, Turn
+from schemas.call import Call, CallFacts, RedactedCall
 
 __all__ = ["DEFAULT_KEYS", "PLACEHOLDER_KINDS", "count_placeholders", "redact_call", "redact_text"]
 
 DEFAULT_KEYS = ("lead_id", "campaign_id", "agent_id", "contact_id", "list_id", "batch_id")
 
 _ALLOWED = tuple(CallFacts.model_fields)
+_read_allowed = itemgetter(*_ALLOWED)
 _MOST_PASSES = 5
 
 
@@ -21,18 +23,20 @@ def redact_call(
     call: Call, *, received_at: datetime, key_names: Collection[str] = DEFAULT_KEYS
 ) -> RedactedCall:
     """The call's allow-listed fields, turn for turn, with the variables in `key_names` as keys."""
-    facts = {name: getattr(call, name) for name in _ALLOWED}
+    facts = dict(zip(_ALLOWED, _read_allowed(vars(call)), strict=True))
     if call.turns or call.summary:
         redactor = Redactor(read_known(call.variables, call.phone))
-        texts = redactor.redact([Line(t.text, callee=t.speaker == "user") for t in call.turns])
+        texts = redactor.redact([Line(t.text, t.speaker == "user") for t in call.turns])
         facts["turns"] = [
-            turn if text == turn.text else Turn(speaker=turn.speaker, text=text, time=turn.time)
+            turn if text == turn.text else vars(turn) | {"text": text}
             for turn, text in zip(call.turns, texts, strict=True)
         ]
         # The summary goes last, so that one which arrives later leaves the turns as they were.
         if call.summary:
             [facts["summary"]] = redactor.redact([Line(call.summary)])
-    return RedactedCall(**facts, received_at=received_at, keys=join_keys(call.variables, key_names))
+    facts["received_at"] = received_at
+    facts["keys"] = join_keys(call.variables, key_names)
+    return RedactedCall.model_validate(facts)
 
 
 def redact_text(text: str) -> str:
@@ -48,5 +52,8 @@ def redact_text(text: str) -> str:
 
 def count_placeholders(call: RedactedCall) -> Counter[str]:
     """Mentions removed from the turns and the summary, by kind: "NAME", "PHONE" and so on."""
-    texts = [turn.text for turn in call.turns] + [call.summary or ""]
-    return Counter(kind for text in texts for kind, _ in PLACEHOLDER.findall(text))
+    counts: Counter[str] = Counter()
+    said = " ".join([turn.text for turn in call.turns])
+    for kind, _ in PLACEHOLDER.findall(f"{said} {call.summary or ''}"):
+        counts[kind] = counts.get(kind, 0) + 1
+    return counts

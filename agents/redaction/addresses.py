@@ -10,11 +10,10 @@ from agents.redaction.lexicon import (
     PLACES,
     REGIONS,
     TRADES,
-    Sort,
     sort_of,
     words,
 )
-from agents.redaction.line import Line, Mark
+from agents.redaction.line import Line, Mark, Watch
 from agents.redaction.number_forms import has_unit
 from agents.redaction.numbers import Numbers
 from agents.redaction.topics import Topics
@@ -38,7 +37,9 @@ _DIRECTIONS = words(
 _PARTICLES = words("de del la las los el")
 _FLATS = words("apartment apt suite ste flat apartamento departamento")
 _PARTS = _FLATS | words("unit floor building bldg room lot number no space")
-_OPENERS = _FLATS | _LEADING_TYPES | {"box", "unit"}
+_NAMED_PARTS = _PARTS - {"no"}
+_OPENERS = Watch(_FLATS | _LEADING_TYPES | {"box", "unit"})
+_TYPES = Watch(STREET_TYPES)
 _LOCATIVES = words("at to on is 's of in be")
 _NOT_A_TOWN = words("zip postal postcode post phone code area number cell email box")
 _AFTER_STREET = _NOT_A_TOWN | _PARTS
@@ -74,13 +75,15 @@ class Addresses:
         for run in runs:
             if run.end < line.size and line.is_free(run.start) and line.is_free(run.end - 1):
                 self._mark_numbered(line, topics, run)
-        for i in line.find(_OPENERS):
-            self._mark_led_by_type(line, topics, i)
+        for i in line.places.get(_OPENERS, ()):
+            if line.is_free(i):
+                self._mark_led_by_type(line, topics, i)
 
     def mark_streets(self, line: Line, topics: Topics) -> None:
         """Streets with no house number. Call it once "Elm Street Cleaners" has been marked."""
-        for i in line.find(STREET_TYPES):
-            self._mark_unnumbered(line, topics, i)
+        for i in line.places.get(_TYPES, ()):
+            if line.is_free(i):
+                self._mark_unnumbered(line, topics, i)
 
     def _mark_numbered(self, line: Line, topics: Topics, run: Run) -> None:
         start, first = run.start, line.past_fillers(run.end)
@@ -103,9 +106,8 @@ class Addresses:
         if street in ("way", "lane") and len(run.digits) == 1:
             return
         asked = topics.is_asked("ADDRESS", start) or (run.digits, street) in self._houses
-        end = _typed_street_end(line, run, first, asked) or _bare_street_end(
-            line, run, first, asked
-        )
+        end = _typed_street_end(line, run, first, asked) if _TYPES in line.places else None
+        end = end or _bare_street_end(line, run, first, asked)
         if end:
             mark = self._mark_for(run.digits, street)
             self._numbers.heard_house(run.digits, mark)
@@ -172,7 +174,7 @@ class Addresses:
 
 def _follows_via(line: Line, i: int) -> bool:
     """Tells "77 Via Del Mar" from "send 500 via wire"."""
-    named = sort_of(line.words[i]) in (Sort.NAME, Sort.UNKNOWN)
+    named = sort_of(line.words[i]) in ("name", "unknown")
     return named or line.words[i] in _PARTICLES or line.is_capitalised(i - 1)
 
 
@@ -239,7 +241,7 @@ def _is_surely_street(line: Line, run: Run, i: int, asked: bool) -> bool:
     if asked or (line.is_capitalised(i) and line.is_capitalised(i - 1)):
         return True
     placed = line.words[run.start - 1] in _LOCATIVES or not line.joined(run.start)
-    named = sort_of(line.words[i - 1]) is not Sort.WORD
+    named = sort_of(line.words[i - 1]) != "word"
     return len(run.digits) >= 3 or (run.digits != "1" and (placed or named)) or (placed and named)
 
 
@@ -251,7 +253,7 @@ def _bare_street_end(line: Line, run: Run, first: int, asked: bool) -> int | Non
     if (not line.joined(first) and first == run.end) or len(run.digits) > 6:
         return None
     placed = before in _LOCATIVES or not line.joined(run.start)
-    named = line.is_capitalised(first) or sort_of(word) in (Sort.NAME, Sort.UNKNOWN)
+    named = line.is_capitalised(first) or sort_of(word) in ("name", "unknown")
     named |= word == "main" and not line.joined(first + 1)
     directed = word in _DIRECTIONS and len(word) > 2 and _may_name_street(line, first + 1)
     if asked:
@@ -304,12 +306,14 @@ def _past_flat(line: Line, end: int) -> int:
         i = line.past_fillers(end)
         if "#" in line.gaps[end] and line.is_free(end):
             end += 1
-        elif line.words[i] in _PARTS - {"no"} and (label := _past_label(line, i + 1)):
+        elif line.words[i] in _NAMED_PARTS and (label := _past_label(line, i + 1)):
             if label - i > 6:  # "number four one five ..." is a phone
                 break
             end = label
-        elif ordinal(line.words[i]) and line.words[i + 1] == "floor":
+        elif line.words[i + 1] == "floor" and ordinal(line.words[i]):
             end = i + 2
+        else:
+            break
     return end
 
 

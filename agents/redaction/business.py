@@ -1,10 +1,10 @@
 """The business that was called, by its whole name or the part that sets it apart."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from agents.redaction.lexicon import GRAMMAR, PLACES, PLAIN, TRADES, Sort, sort_of, words
-from agents.redaction.likeness import has_same_consonants, near, sounds_like
-from agents.redaction.line import BUSINESS, Line
+from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, sort_of, words
+from agents.redaction.likeness import has_same_consonants, sounding_like, sounds_like
+from agents.redaction.line import BUSINESS, Line, words_of
 from agents.redaction.people import People
 from agents.redaction.phrases import Before
 
@@ -16,31 +16,36 @@ _MOST_WORDS = 12
 
 class Business:
     def __init__(self, name: str, people: People) -> None:
-        line = Line(name)
-        said = line.words[: min(line.size, _MOST_WORDS)]
+        said = words_of(name)[:_MOST_WORDS]
         self._parts = [word for word in said if word not in _LINKS and word not in _LEGAL_FORMS]
         self._has_article = said[:1] == ["the"]
         self._owned = {word for word, following in pairwise(said) if following == "'s"}
         self._people = people
-        self._openings: dict[str, int] = {}
+        # Which part of the name each of the call's words could be the start of.
+        self._openings = {part: self._parts.index(part) for part in self._parts}
+        self._openers: set[str] = set()
+        self._looked_over: set[str] = set()
 
-    def look_over(self, vocabulary: set[str]) -> None:
+    def look_over(self, lines: list[Line]) -> None:
         """Find which of a call's words could start the name, before any line is marked."""
         if not self._parts:
             return
-        first, others = self._parts[0], list(vocabulary - GRAMMAR)
-        likely = vocabulary.intersection(self._parts).union(
-            [word for word in others if word[:1] == first[0]],
-            near(others, first),
-            [word for word in vocabulary - PLAIN if sort_of(word) is not Sort.WORD],
-        )
-        for word in likely:
-            if (part := self._opening(word)) is not None:
-                self._openings[word] = part
+        fresh = set().union(*[line.said for line in lines]) - self._looked_over
+        self._looked_over |= fresh
+        first, others = self._parts[0], list(fresh.difference(GRAMMAR, [""]))
+        cut = filter(first.startswith, others)
+        run_on = [word for word in others if first in word and word.startswith(first)]
+        for word in (*cut, *run_on, *sounding_like(others, first)):
+            self._openings.setdefault(word, 0)
+        odd = list(fresh.intersection(chain(*[line.odd for line in lines])) - GRAMMAR)
+        for n in range(1, len(self._parts)) if odd else ():
+            for word in sounding_like(odd, self._parts[n]):
+                self._openings.setdefault(word, n)
+        self._openers = self._looked_over.intersection(self._openings)
 
     def mark(self, line: Line, *, greeting: bool) -> None:
         """`greeting` is true of the callee's first turn, where one word can name the place."""
-        for start in line.find(self._openings.keys()):
+        for start in line.find(self._openers):
             part = self._openings[line.words[start]]
             matched, end = self._match(line, start, part)
             if matched and part == 1 and self._follows_first_part(line, start):
@@ -57,19 +62,6 @@ class Business:
         word = line.words[i - 1]
         free = line.joined(i) and line.is_free(i - 1) and (word not in GRAMMAR or len(word) > 3)
         return free and has_same_consonants(word, self._parts[0])
-
-    def _opening(self, word: str) -> int | None:
-        """Which part of the name this word could be the start of."""
-        if word in self._parts:
-            return self._parts.index(word)
-        if word in GRAMMAR:
-            return None
-        first = self._parts[0]
-        if first.startswith(word) or word.startswith(first) or sounds_like(word, first):
-            return 0
-        if sort_of(word) is not Sort.WORD:
-            return next((n for n, part in enumerate(self._parts) if sounds_like(word, part)), None)
-        return None
 
     def _match(self, line: Line, start: int, part: int) -> tuple[list[str], int]:
         """The parts of the name that are said in order from `start`, and where they end."""
@@ -99,7 +91,7 @@ class Business:
             return i + 1, n + 1
         if n + 1 < len(self._parts) and word == part + self._parts[n + 1]:
             return i + 1, n + 2
-        for size in range(2, 6):
+        for size in range(2, 6) if part.startswith(word) else ():
             if line.is_free(i + size - 1) and "".join(line.words[i : i + size]) == part:
                 return i + size, n + 1
         if word in GRAMMAR:
@@ -118,7 +110,7 @@ class Business:
         if len(matched) > 1:
             if all(map(self._people.is_contact_word, matched)):
                 return self._is_named_as_firm(line, start, end)
-            odd = any(sort_of(part) is not Sort.WORD for part in distinctive)
+            odd = any(sort_of(part) != "word" for part in distinctive)
             return whole or (bool(distinctive) and (odd or matched[0] == self._parts[0]))
         if not distinctive or (matched[0] in PLACES and matched[0] != self._parts[0]):
             return False
@@ -133,7 +125,7 @@ class Business:
         if self._people.could_be_person(word):
             surname = alone and not self._people.is_given_name(word)
             return surname or self._is_named_as_firm(line, start, end)
-        if sort_of(word) in (Sort.WORD, Sort.EITHER) and end == start + 1:
+        if sort_of(word) in ("word", "either") and end == start + 1:
             if (
                 line.words[start - 1] in ("a", "an")
                 or word != matched[0]

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from agents.redaction.digits import Run, is_number, ordinal, read_group
 from agents.redaction.lexicon import FILLERS, GRAMMAR, MONTHS, words
-from agents.redaction.line import Line, Mark
+from agents.redaction.line import Line, Mark, Watch
 from agents.redaction.number_forms import has_unit
 from agents.redaction.numbers import Numbers
 from agents.redaction.topics import Topics
 
-_MONTHS = frozenset(MONTHS)
+_MONTHS = Watch(MONTHS.keys())
 _LINKS = FILLERS | words("of the in de del mil slash dash")
 # Nobody who takes a sales call was born later, and no appointment falls earlier.
 _BIRTH_YEARS = range(1900, 2010)
@@ -69,8 +69,10 @@ class BirthDates:
             return
         end = 0
         for i, word in enumerate(line.words):
+            if i < end:
+                continue
             opens = word in MONTHS or is_number(word) or word == "oh" or ordinal(word)
-            if i >= end and opens and (date := _read_date(line, i)):
+            if opens and (date := _read_date(line, i)):
                 end = date.end
                 if mark := self._identify(line, topics, date):
                     article = line.words[date.start - 1] == "the" and line.joined(date.start)
@@ -80,7 +82,7 @@ class BirthDates:
                     end = next((j for j in range(i + 1, end) if line.words[j] in MONTHS), end)
 
     def _may_hold_date(self, line: Line, topics: Topics, runs: list[Run]) -> bool:
-        if _MONTHS.isdisjoint(line.vocabulary):
+        if _MONTHS not in line.places:
             return any(len(run.groups) > 2 and len(run.digits) <= 8 for run in runs)
         years = (len(run.digits) >= 4 or run.digits[-2:-1] >= "6" for run in runs)
         return self.known or "CARD" in topics.mentioned or any(years)

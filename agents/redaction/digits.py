@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from agents.redaction.lexicon import FILLERS, words
-from agents.redaction.line import Line
+from agents.redaction.line import Line, Watch
 
 
 def _counted(text: str, start: int = 0, step: int = 1) -> dict[str, int]:
@@ -34,6 +34,7 @@ ORDINALS = (
     | _counted("twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth", 20, 10)
 )
 _OPENERS = frozenset((*_SMALL, *_TENS, *_REPEATS, *_ZEROS)) - {"once"}
+_SPOKEN = Watch(_OPENERS)
 
 # What people say between the groups of one number.
 _SEPARATORS = FILLERS | words("dash hyphen slash space guion")
@@ -89,13 +90,16 @@ def ordinal(word: str) -> int | None:
 
 def read_runs(line: Line) -> list[Run]:
     runs: list[Run] = []
-    if not line.has_figures and _OPENERS.isdisjoint(line.vocabulary):
+    if not line.has_figures and _SPOKEN not in line.places:
         return runs
     end = 0
-    for i in [i for i, word in enumerate(line.words) if word in _OPENERS or word.isdigit()]:
-        if line.words[i - 1] == "last" and line.words[i] in ("four", "4"):
+    for i in line.notable:
+        word = line.words[i]
+        if i < end or not (word in _OPENERS or word.isdigit()):
             continue
-        if i >= end and (run := read_run(line, i)):
+        if line.words[i - 1] == "last" and word in ("four", "4"):
+            continue
+        if run := read_run(line, i):
             runs.append(run)
             end = run.end
     return runs

@@ -2,10 +2,11 @@
 
 from agents.redaction.digits import is_number, read_group
 from agents.redaction.lexicon import FILLERS, GRAMMAR, NAMES, words
-from agents.redaction.line import Line, Mark
+from agents.redaction.line import Line, Mark, Watch
 from agents.redaction.topics import Topics
 
 _AT = words("at arroba")
+_ATS = Watch(_AT)
 _SIGNS = words("dot period point punto underscore dash hyphen guion bajo plus")
 _ENDINGS = words("com net org edu gov io co us uk ca biz info me mx au ai app dev example test")
 _PROVIDERS = words("gmail yahoo hotmail outlook aol icloud comcast protonmail proton msn ymail")
@@ -34,9 +35,9 @@ class Emails:
             self._mailboxes.add(mailbox)
 
     def may_be_in(self, line: Line) -> bool:
-        said = line.vocabulary
-        spoken = not _AT.isdisjoint(said) and not _DOMAIN_WORDS.isdisjoint(said)
-        return spoken or "@" in line.text or not self._mailboxes.isdisjoint(said)
+        spoken = _ATS in line.places and not _DOMAIN_WORDS.isdisjoint(line.said)
+        on_file = bool(self._mailboxes) and not self._mailboxes.isdisjoint(line.said)
+        return spoken or on_file or "@" in line.text
 
     def mark(self, line: Line, topics: Topics, upcoming: list[Line]) -> None:
         if "@" in line.text:
@@ -100,7 +101,7 @@ def _is_plain_mailbox(line: Line, i: int) -> bool:
 
 def _spelling(line: Line, start: int, end: int) -> str:
     """The mailbox's letters and digits, the same whether it was typed, said or spelled."""
-    pieces = []
+    pieces: list[str] = []
     while start < end:
         word = line.words[start]
         group = read_group(line, start) if is_number(word) else None

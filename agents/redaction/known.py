@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from agents.redaction.lexicon import GIVEN, TRADES, Sort, sort_of, words
+from agents.redaction.lexicon import GIVEN, TRADES, sort_of, words
 from agents.redaction.line import Kind
 from agents.redaction.people import name_words
 
@@ -72,10 +72,20 @@ def _plain(key: str) -> str:
     return key.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
+@lru_cache(maxsize=1024)
+def _alias(key: str) -> str | None:
+    """Which name for the contact or the business a variable has, once any prefix is off."""
+    alias = _plain(_REPEAT.sub("", key))
+    return alias if alias in _ALIASES else None
+
+
 def join_keys(variables: Mapping[str, str], key_names: Collection[str]) -> dict[str, str]:
     plain = {_plain(key): value for key, value in variables.items()}
-    found = {name: variables.get(name) or plain.get(_plain(name)) for name in key_names}
-    return {name: value for name, value in found.items() if value}
+    return {
+        name: value
+        for name in key_names
+        if (value := variables.get(name) or plain.get(_plain(name)))
+    }
 
 
 def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
@@ -89,27 +99,33 @@ def read_known(variables: Mapping[str, str], phone: str | None) -> Known:
         return known
     plain = {_plain(key): value for key, value in usable.items()}
     for key, value in usable.items():
-        alias = _plain(_REPEAT.sub("", key))
-        if alias in _ALIASES and plain.get(alias) != value and not name_words(plain.get(alias, "")):
+        alias = _alias(key)
+        if alias and plain.get(alias) != value and not name_words(plain.get(alias, "")):
             plain[alias] = value
     # A CRM's "owner" or "user" may be its sales rep, so a person under `name` comes first.
     if _is_full_name(plain.get("name", "")):
         plain = {key: value for key, value in plain.items() if key not in _MAYBE_STAFF}
-    full, first, last = (
-        next((name for key in keys if key in plain and (name := name_words(plain[key]))), [])
-        for keys in (_FULL_NAME, _FIRST_NAME, _LAST_NAME)
-    )
+    _, full = _first_named(plain, _FULL_NAME)
+    _, first = _first_named(plain, _FIRST_NAME)
+    _, last = _first_named(plain, _LAST_NAME)
     known.contact = full if len(full) > 1 else list(dict.fromkeys(first + full + last))
-    business_key = next((key for key in _BUSINESS if key in plain and name_words(plain[key])), "")
-    known.business = plain[business_key] if business_key else ""
+    known.business, _ = _first_named(plain, _BUSINESS)
     for key, value in usable.items():
         kind = _kind_of(key, value) if value != known.business else None
         if kind == "NAME":
             name = name_words(value)
-            known.others.append([word for word in name if sort_of(word) is not Sort.WORD])
+            known.others.append([word for word in name if sort_of(word) != "word"])
         elif kind:
             known.values.append((kind, value))
     return known
+
+
+def _first_named(plain: dict[str, str], aliases: tuple[str, ...]) -> tuple[str, list[str]]:
+    """The first of these variables that holds a name: its value, and the name's words."""
+    for alias in aliases:
+        if alias in plain and (name := name_words(plain[alias])):
+            return plain[alias], name
+    return "", []
 
 
 def _kind_of(key: str, value: str) -> Kind | None:

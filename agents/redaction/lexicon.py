@@ -1,9 +1,9 @@
 """What a word is when taken alone: everyday speech, a name, both, or neither."""
 
 import re
-from enum import IntEnum, auto
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
+from typing import Literal
 
 # No name or everyday word is longer. The limit keeps the caches small on any input.
 LONGEST_WORD = 32
@@ -70,6 +70,9 @@ _ENDINGS = (
     *("ment", "ion", "ation", "able", "ive", "ity", "ist", "ize", "ance", "ence", "ship", "ish"),
     "in",  # as in "callin"
 )
+_ENDINGS_BY_LAST_LETTER = {
+    last[-1]: [ending for ending in _ENDINGS if ending[-1] == last[-1]] for last in _ENDINGS
+}
 _NAME_ENDINGS = ("y", "al", "in", "or", "ish", "ion")  # Ravin, Kunal, Tanish
 _PREFIXES = ("un", "re", "dis", "mis", "pre", "non", "over", "under", "out", "sub", "inter")
 # A stem, its ending and any pronoun: "quitenme", "borrarlo".
@@ -83,34 +86,45 @@ _WORDY_ENDINGS = (
     *("mente", "cion", "ando", "iendo", "amos", "emos"),
 )
 
-
-class Sort(IntEnum):
-    WORD = auto()  # "invoice"
-    EITHER = auto()  # "grace", "baker"
-    NAME = auto()  # "priya", "okafor"
-    WORDY = auto()  # on no list, but shaped like a word: "flabbergasted"
-    UNKNOWN = auto()  # on no list: "petrakis"
-
-
-def sort_of(word: str) -> Sort:
-    return _sort_of(word) if 1 < len(word) <= LONGEST_WORD and word[-1] > "9" else Sort.WORD
+Sort = Literal[
+    "word",  # "invoice"
+    "either",  # "grace", "baker"
+    "name",  # "priya", "okafor"
+    "wordy",  # on no list, but shaped like a word: "flabbergasted"
+    "unknown",  # on no list: "petrakis"
+]
+_MOST_SORTED = 1 << 14
 
 
-@lru_cache(maxsize=1 << 14)
+class _Sorts(dict[str, Sort]):
+    """The words met lately. Looking one up again runs no Python, and no number is kept."""
+
+    def __missing__(self, word: str) -> Sort:
+        if len(word) > LONGEST_WORD or "" < word[-1:] <= "9":
+            return "word"
+        if len(self) >= _MOST_SORTED:
+            self.clear()
+        sort = self[word] = _sort_of(word) if len(word) > 1 else "word"
+        return sort
+
+
+sort_of = _Sorts().__getitem__
+
+
 def _sort_of(word: str) -> Sort:
     if word in NAMES:
         plural = word.endswith("s") and len(word) > 4 and word[:-1] in EVERYDAY
-        return Sort.EITHER if word in EVERYDAY or plural else Sort.NAME
+        return "either" if word in EVERYDAY or plural else "name"
     if word in EVERYDAY or not word.replace("'", "").isalpha() or _CONTRACTION.search(word):
-        return Sort.WORD
+        return "word"
     stems = _stems(word)
     if _squeezed(word) in EVERYDAY or not EVERYDAY.isdisjoint(stems):
-        return Sort.WORD
+        return "word"
     verb = _SPANISH_VERB.fullmatch(word)
     if verb and any(verb[1] + ending in _SPANISH for ending in ("ar", "er", "ir")):
-        return Sort.WORD
+        return "word"
     derived = any(not EVERYDAY.isdisjoint(_stems(stem)) for stem in stems)
-    return Sort.WORDY if derived or word.endswith(_WORDY_ENDINGS) else Sort.UNKNOWN
+    return "wordy" if derived or word.endswith(_WORDY_ENDINGS) else "unknown"
 
 
 def is_slip(word: str) -> bool:
@@ -136,7 +150,7 @@ def _stems(word: str) -> list[str]:
     stems = []
     if word.startswith(_PREFIXES):
         stems = [word[len(p) :] for p in _PREFIXES if word.startswith(p) and len(word) > len(p) + 3]
-    for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
+    for ending in _ENDINGS_BY_LAST_LETTER.get(word[-1:], ()):
         stem = word.removesuffix(ending)
         if stem == word or len(stem) < (3 if ending == "s" else 2):
             continue

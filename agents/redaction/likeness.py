@@ -1,7 +1,6 @@
 """Whether a word could be a recogniser's spelling of a name."""
 
 import re
-from collections.abc import Collection
 from functools import lru_cache
 
 from rapidfuzz import process
@@ -48,21 +47,23 @@ def has_same_consonants(heard: str, name: str) -> bool:
     return max(len(heard), len(name)) <= LONGEST_WORD and _sound(heard)[1] == _sound(name)[1]
 
 
-def near(heard: Collection[str], name: str) -> list[str]:
-    """The words that are worth putting to `sounds_like`, found in one call to C."""
-    close = process.extract(
+def sounding_like(heard: list[str], name: str) -> list[str]:
+    """The words that `sounds_like` accepts. One call to C rules out most of them."""
+    scored = process.extract(
         name, heard, scorer=Indel.normalized_similarity, score_cutoff=_NEAR - 0.01, limit=None
     )
-    return [word for word, _, _ in close]
+    return [word for word, score, _ in scored if score >= _NEAR and _sound_alike(word, name, False)]
 
 
 def sounds_like(heard: str, name: str, *, loosely: bool = False) -> bool:
     """`loosely` is for a word whose neighbour has already matched the rest of the name."""
+    return Indel.normalized_similarity(heard, name) >= _NEAR and _sound_alike(heard, name, loosely)
+
+
+def _sound_alike(heard: str, name: str, loosely: bool) -> bool:
     if heard == name:
         return True
     if not (3 <= len(heard) <= LONGEST_WORD and 3 <= len(name) <= LONGEST_WORD):
-        return False
-    if Indel.normalized_similarity(heard, name) < _NEAR:
         return False
     (said, said_consonants), (meant, meant_consonants) = _sound(heard), _sound(name)
     if said == meant:

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
-from functools import cached_property
+from string import ascii_letters, digits
 from typing import Literal, get_args
 
-from agents.redaction.lexicon import FILLERS
+from agents.redaction.lexicon import FILLERS, PLAIN, sort_of
 
 Kind = Literal[
     "CONTACT",
@@ -39,6 +39,8 @@ _TOKEN = re.compile(
 _ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]++(?:'(?!{_CLITIC})[A-Za-z]+)*|'{_CLITIC})")
 _BARE_TOKEN = re.compile(r"([A-Za-z0-9]+)")  # And for one with no apostrophe either.
 _FIGURE = re.compile(r"\d")
+# An ASCII turn's outline has "0" for each digit and "a" for whatever else a word can hold.
+_OUTLINE = bytes.maketrans(f"{digits}{ascii_letters}'".encode(), b"0" * 10 + b"a" * 53)
 _SENTENCE_END = re.compile(r"[.?!\n\u00bf\u00a1]")
 _PAUSE = re.compile(r"[,;:()\"\u2013\u2014\u2026]| -|- ")
 _ABBREVIATIONS = frozenset(("mr", "mrs", "ms", "mx", "dr", "sr", "sra", "st"))
@@ -71,38 +73,80 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFKD", word.lower()).translate(_NO_ACCENTS)
 
 
+def _read(token: str) -> str:
+    """A token as the finders see it. A quoted "[NAME_1]" is "[name]"."""
+    word = fold(token)
+    return word.partition("_")[0] + "]" if "_" in word else word
+
+
+def words_of(text: str) -> list[str]:
+    """The words that a `Line` would hold, for a text that will not be marked."""
+    if text.isascii() and "[" not in text:
+        return _ASCII_TOKEN.findall(text.lower())
+    return list(map(_read, _TOKEN.findall(unicodedata.normalize("NFC", text))))
+
+
+# Most of what is said: everyday words, in lower case, that no finder watches for.
+_DULL = {word for word in PLAIN if word.replace("'", "").isalpha() and _read(word) == word}
+_WATCHES: dict[str, list["Watch"]] = {}
+
+
+class Watch:
+    """Words that a finder looks for in every line. Make one on import, before any line is read.
+
+    A line notes the places of all watched words in one pass, so no finder has to search it.
+    """
+
+    def __init__(self, words: Set[str]) -> None:
+        _DULL.difference_update(words)
+        for word in words:
+            _WATCHES.setdefault(word, []).append(self)
+
+
 class Line:
     """`gaps[i]` is the text before word i. A marked word reads as its kind, "[name]"."""
 
-    def __init__(self, text: str, *, callee: bool = False) -> None:
-        plain = text.isascii() and "[" not in text
-        if plain:
-            parts = (_ASCII_TOKEN if "'" in text else _BARE_TOKEN).split(text)
-        else:
-            parts = _TOKEN.split(unicodedata.normalize("NFC", text))
+    def __init__(self, text: str, callee: bool = False) -> None:
         self.text = text
         self.callee = callee
-        self.size = len(parts) // 2
+        self.all_lower = text.islower()
+        self.all_upper = text.isupper()
+        read: Callable[[str], str]
+        if text.isascii() and "[" not in text:
+            parts, read = (_ASCII_TOKEN if "'" in text else _BARE_TOKEN).split(text), str.lower
+            outline = text.encode().translate(_OUTLINE).decode()
+            self.has_figures = "0" in outline
+            # False only where no word has both figures and letters, as "4B" does.
+            self.may_mix = self.has_figures and ("0a" in outline or "a0" in outline)
+        else:
+            parts, read = _TOKEN.split(unicodedata.normalize("NFC", text)), _read
+            self.has_figures = self.may_mix = _FIGURE.search(text) is not None
+        # The words before any was marked.
+        self.said = said = parts[1::2]
+        self.size = len(said)
         self.gaps = parts[::2] + _FULL_STOPS
-        self.raw = parts[1::2] + _NO_WORDS
-        self.words = list(map(str.lower if plain else fold, self.raw))
-        if not plain:
-            self.words = [w.partition("_")[0] + "]" if "_" in w else w for w in self.words]
-        self.vocabulary = set(self.words)
-        self.has_figures = _FIGURE.search(text) is not None
+        self.raw = said + _NO_WORDS
+        # Where a word is not dull: it has a capital or a figure, is on no list, or is watched.
+        self.notable: list[int] = []
+        self.places: dict[Watch, list[int]] = {}
+        # The words that are, or may be, more than everyday words.
+        self.odd: set[str] = set()
+        for i, word in enumerate(said):
+            if word in _DULL:
+                continue
+            word = said[i] = read(word)
+            self.notable.append(i)
+            if word in _WATCHES:
+                for watch in _WATCHES[word]:
+                    self.places.setdefault(watch, []).append(i)
+            if word not in PLAIN and not word.isdigit() and sort_of(word) != "word":
+                self.odd.add(word)
+        self.words = said + _NO_WORDS
         self.spans: list[tuple[int, int, Mark]] = []
-
-    @cached_property
-    def all_lower(self) -> bool:
-        return self.text.islower()
-
-    @cached_property
-    def all_upper(self) -> bool:
-        return self.text.isupper()
 
     def find(self, wanted: Set[str]) -> Iterable[int]:
         """Where any of these words stands, passing over those marked in the meantime."""
-        if wanted.isdisjoint(self.vocabulary):
+        if wanted.isdisjoint(self.said):
             return ()
         return (i for i, word in enumerate(self.words) if word in wanted)
 

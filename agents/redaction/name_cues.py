@@ -12,7 +12,6 @@ from agents.redaction.lexicon import (
     PLACES,
     SURNAMES,
     TRADES,
-    Sort,
     sort_of,
     words,
 )
@@ -198,7 +197,7 @@ def is_paired_with_name(line: Line, i: int) -> bool:
 
 def is_surely_name(line: Line, i: int) -> bool:
     """Whether word i carries on from the last word and can hardly be anything but a name."""
-    return sort_of(line.words[i]) in (Sort.NAME, Sort.UNKNOWN) and line.joined(i)
+    return sort_of(line.words[i]) in ("name", "unknown") and line.joined(i)
 
 
 def is_introduced_as_thing(line: Line, i: int) -> bool:

@@ -1,6 +1,7 @@
 """Finds names by what a word is and where it stands, in text with or without capitals."""
 
 import re
+from collections.abc import Iterable
 
 from agents.redaction.digits import is_number
 from agents.redaction.lexicon import (
@@ -11,7 +12,6 @@ from agents.redaction.lexicon import (
     NAMES,
     OFTEN_WORDS,
     PLACES,
-    PLAIN,
     SURNAMES,
     TITLES,
     TRADES,
@@ -20,7 +20,7 @@ from agents.redaction.lexicon import (
     sort_of,
     words,
 )
-from agents.redaction.line import Line
+from agents.redaction.line import Line, Watch
 from agents.redaction.name_cues import (
     FIRM_LEAD_WORDS,
     LEAD_WORDS,
@@ -55,11 +55,16 @@ from agents.redaction.word_names import (
 _PET_NAMES = words("buddy junior skip honey major promise happy sunshine doc")
 _NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES - _PET_NAMES
 _DEPARTMENTS = words("reception accounts billing dispatch maintenance support management")
-_INTRODUCERS = words("name surname mr mrs ms mister dr llamo nombre apellido")
+_INTRODUCERS = Watch(words("name surname mr mrs ms mister dr llamo nombre apellido"))
+_GREETINGS = Watch(GREETINGS)
+_PETS = Watch(_PET_NAMES)
 _SPANISH_GRAMMAR = words("de el la que por favor es esta mi su un una los las para ya usted")
 _OF_A_FAMILY = words("family residence household wedding party account file order")
 _AFTER_ORDER = OBJECTS - {"you"} | words("calling ringing phoning bothering number")
 _BEFORE_ANSWER = words("'s is be sure yeah yes uh um oh probably just for")
+_AM_OR_IS = words("is 's 'm")
+# An everyday word with no capital can start a name only after one of these.
+_FRAMES = TITLES | FIRM_LEAD_WORDS | _AM_OR_IS
 _COMPARATIVES = words("later earlier sooner quicker faster longer closer easier cheaper")
 _PLURAL = re.compile(r"[^aiou]s$")
 _MOST_WORDS = 5
@@ -77,43 +82,44 @@ def mark_names(line: Line, topics: Topics, people: People) -> None:
             line.mark(start - titled, end, mark)
 
 
-def _candidates(line: Line, topics: Topics, people: People) -> list[int]:
+def _candidates(line: Line, topics: Topics, people: People) -> Iterable[int]:
     """The few words worth a closer look. Most turns have none, and this is their whole cost."""
-    said, raw = line.words, line.raw
-    odd = {word for word in line.vocabulary - PLAIN if sort_of(word) is not Sort.WORD}
-    odd |= line.vocabulary & people.heard
-    odd |= line.vocabulary & _PET_NAMES
-    greets = "from" in line.vocabulary and not GREETINGS.isdisjoint(line.vocabulary)
-    if greets or "NAME" in topics.asked or not _INTRODUCERS.isdisjoint(line.vocabulary):
-        return [i for i in range(line.size) if said[i] in odd or said[i] not in _NEVER]
-    if odd:
-        return [
+    said, raw, odd, heard = line.words, line.raw, line.odd, people.heard
+    places: Iterable[int] = line.notable
+    if _PETS in line.places or (heard and not heard.isdisjoint(line.said)):
+        odd = odd.union(heard.intersection(line.said), _PET_NAMES.intersection(line.said))
+        places = range(line.size)
+    greets = _GREETINGS in line.places and "from" in line.said
+    if greets or "NAME" in topics.asked or _INTRODUCERS in line.places:
+        # Lazy, since a name early in the line adds to `heard`.
+        return (
             i
-            for i, word in enumerate(said)
+            for i, word in enumerate(line.said)
             if word in odd
-            or (
-                word not in _NEVER
-                and word != raw[i]
-                and (said[i - 1] in LEAD_WORDS or said[i + 1] in odd)
-            )
-        ]
+            or (word not in _NEVER and (word != raw[i] or word in heard or said[i - 1] in _FRAMES))
+        )
     return [
         i
-        for i, word in enumerate(said)
-        if word != raw[i] and word not in _NEVER and said[i - 1] in LEAD_WORDS
+        for i in places
+        if (word := said[i]) in odd
+        or (
+            word != raw[i]
+            and word not in _NEVER
+            and (said[i - 1] in LEAD_WORDS or said[i + 1] in odd)
+        )
     ]
 
 
 def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
     word = line.words[i]
     sort = sort_of(word)
-    contact = (sort is not Sort.WORD or word in people.heard) and people.is_contact_word(word)
+    contact = (sort != "word" or word in people.heard) and people.is_contact_word(word)
     if contact and people.surname_end(line, i + 1):
         # "de la Cruz" is the contact, and "de la casa" is not.
         return not PARTICLES.issuperset(line.words[i : _name_end(line, i, people)])
     if len(word) == 1 and word.isalpha():  # "mrs e j thistlewood"
         surname = i + 1 + (len(line.words[i + 1]) == 1)
-        return line.words[i - 1] in TITLES and sort_of(line.words[surname]) is not Sort.WORD
+        return line.words[i - 1] in TITLES and sort_of(line.words[surname]) != "word"
     if word in GRAMMAR:
         return (contact or word in NAMES) and line.words[i - 1] in TITLES and line.is_capitalised(i)
     if not word[0].isalpha() or word in _NEVER:
@@ -125,21 +131,21 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
     known = contact or word in people.heard
     answer = i <= 4 and topics.at(i)[:1] == ("NAME",) and _is_whole_answer(line, i)
     answer &= topics.age <= 1 or word not in OFTEN_WORDS
-    if sort is Sort.WORD and not known:
+    if sort == "word" and not known:
         return _is_word_used_as_name(line, i, answer)
-    if sort in (Sort.WORD, Sort.EITHER):
+    if sort in ("word", "either"):
         return is_either_used_as_name(line, i, known, answer)
-    if known or (line.words[i - 1] == "the" and sort is not Sort.WORDY and _is_family(line, i)):
+    if known or (line.words[i - 1] == "the" and sort != "wordy" and _is_family(line, i)):
         return True
     if is_place_or_firm(line, i):
         return cue_at(line, i) is Cue.FIRM
-    return sort is Sort.NAME or answer or _is_unknown_used_as_name(line, i, sort, people)
+    return sort == "name" or answer or _is_unknown_used_as_name(line, i, sort, people)
 
 
 def _is_title_of(line: Line, i: int) -> bool:
     """Tells "don Ramon" and "don [CONTACT]" from a man called Don."""
     word = line.words[i]
-    return line.joined(i) and (word in PEOPLE or (word in GIVEN and sort_of(word) is Sort.NAME))
+    return line.joined(i) and (word in PEOPLE or (word in GIVEN and sort_of(word) == "name"))
 
 
 def _is_family(line: Line, i: int) -> bool:
@@ -162,7 +168,7 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
     cue = cue_at(line, i)
     if line.is_capitalised(i):
         return cue >= Cue.STRONG or not is_introduced_as_thing(line, i)
-    if sort is Sort.WORDY:
+    if sort == "wordy":
         framed = cue is Cue.FIRM or (expects_person(line, i) and can_follow_name(line, i + 1))
         framed |= cue is Cue.STRONG and introduces_self(line, i + 1) and word[-3:] != "ing"
         return framed and not word.endswith("ed")
@@ -242,7 +248,7 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
     if cue is Cue.STRONG and (line.words[i - 1] in ROLES or line.words[i + 1] == "from"):
         return can_follow_name(line, i + 1)
     if cue is Cue.FIRM or line.is_capitalised(i + 1):
-        return cue is Cue.FIRM or (cue is Cue.STRONG and sort_of(line.words[i + 1]) is Sort.NAME)
+        return cue is Cue.FIRM or (cue is Cue.STRONG and sort_of(line.words[i + 1]) == "name")
     if cue is Cue.STRONG and not word.endswith(("ing", "ish", "an", "ese", "ch", "s")):
         return line.words[i - 1] != "'s" and line.joined(i) and can_follow_name(line, i + 1)
     return answer
@@ -251,7 +257,7 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
 def _is_self_introduction(line: Line, i: int) -> bool:
     """For "hi this is ember from the clinic", where nothing but the frame shows a name."""
     greeted = not GREETINGS.isdisjoint(line.words[max(0, i - 4) : i - 1])
-    framed = line.words[i + 1] == "from" and line.words[i - 1] in ("is", "'s", "'m")
+    framed = line.words[i + 1] == "from" and line.words[i - 1] in _AM_OR_IS
     return greeted and framed and not line.words[i].endswith(("ed", "ing"))
 
 
@@ -274,7 +280,7 @@ def _name_end(line: Line, start: int, people: People) -> int:
 
 def _is_surname_after_initial(line: Line, i: int) -> bool:
     initialled = len(line.words[i - 1]) == 1 and line.gaps[i] in (". ", ".")
-    return initialled and sort_of(line.words[i]) is not Sort.WORD and line.words[i] not in GRAMMAR
+    return initialled and sort_of(line.words[i]) != "word" and line.words[i] not in GRAMMAR
 
 
 def _is_initial(line: Line, i: int) -> bool:
@@ -289,7 +295,7 @@ def _is_initial(line: Line, i: int) -> bool:
 def _looks_like_surname(word: str) -> bool:
     """On no list, and a word only by its ending: "scully", "hooper"."""
     doer = word.endswith("er") and word not in EVERYDAY and word not in _COMPARATIVES
-    return doer or sort_of(word) is Sort.WORDY
+    return doer or sort_of(word) == "wordy"
 
 
 def _continues_name(line: Line, start: int, i: int) -> bool:
@@ -303,7 +309,7 @@ def _continues_name(line: Line, start: int, i: int) -> bool:
         return _is_initial(line, i)
     if line.gaps[i] == "-":
         return word.isalpha() and (
-            sort is not Sort.WORD
+            sort != "word"
             or line.is_title_case(i)
             or len(word) <= 3
             or line.words[i - 1] in PARTICLES
@@ -317,7 +323,7 @@ def _continues_name(line: Line, start: int, i: int) -> bool:
         return False
     if line.is_capitalised(i) or (word == line.words[start] and following in SURNAMES):
         return True
-    if sort in (Sort.NAME, Sort.UNKNOWN):
+    if sort in ("name", "unknown"):
         # "hi dan ava here" is two people.
         greeted = line.words[start - 1] in ("hi", "hello", "hey") and word in GIVEN
         return not (greeted and introduces_self(line, i + 1))

@@ -16,6 +16,7 @@ UNITS = words(
     square_feet square_foot sq acres gallons times transactions orders calls items boxes cases
     nights payments litres liters rupees blocks of_them dolares pesos por_ciento"""
 )
+_AMOUNT_ENDINGS = UNITS | {"usd", "ish"}
 HEDGES = words(
     """about around roughly approximately over under nearly almost since until till by after
     before between than only costs cost pay paying paid worth"""
@@ -36,7 +37,7 @@ def has_unit(line: Line, i: int) -> bool:
 
 
 def is_amount(word: str) -> bool:
-    return word.lstrip("0123456789") in UNITS | {"usd", "ish"}
+    return word.lstrip("0123456789") in _AMOUNT_ENDINGS
 
 
 def is_counted(line: Line, run: Run) -> bool:

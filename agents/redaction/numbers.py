@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agents.redaction.digits import Run, is_number, read_run
 from agents.redaction.lexicon import FILLERS, GRAMMAR, words
-from agents.redaction.line import Kind, Line, Mark
+from agents.redaction.line import Kind, Line, Mark, Watch
 from agents.redaction.number_forms import (
     HEDGES,
     evident_kind,
@@ -23,7 +23,7 @@ _LEAD_INS = words(
     see hold think believe mean make read reads best new direct followed finally repeat confirm"""
 ).union(GRAMMAR, FILLERS)
 _ENDS = words("ends ending")
-_CORRECTIONS = words("no not sorry actually mean meant wait then")
+_CORRECTIONS = Watch(words("no not sorry actually mean meant wait then"))
 _LENGTHS: dict[Topic, tuple[int, ...]] = {
     "PHONE": (7, 10, 11, 12),
     "CARD": (15, 16, 19, 20),
@@ -74,10 +74,10 @@ class Numbers:
 
     def mark_run_together(self, line: Line) -> None:
         """Digits stuck to letters: "cell4155550122", "0122x14", a policy number."""
-        if _RUN_TOGETHER.search(line.text):
-            for i, word in enumerate(line.words):
-                if not word.isdigit() and _RUN_TOGETHER.search(word) and not is_amount(word):
-                    line.mark(i, i + 1, self.mark_for("ID", word))
+        stuck = [i for i in line.notable if _is_run_together(line.words[i])]
+        if stuck and _RUN_TOGETHER.search(line.text):
+            for i in stuck:
+                line.mark(i, i + 1, self.mark_for("ID", line.words[i]))
 
     def mark_for(self, kind: Kind, value: str) -> Mark:
         return self._marks.setdefault(_key(value), Mark(kind))
@@ -162,6 +162,11 @@ class Numbers:
         if last and last.mark.kind in about and len(last.digits) < _COMPLETE.get(last.mark.kind, 0):
             return last
         return None
+
+
+def _is_run_together(word: str) -> bool:
+    mixed = not (word.isalpha() or word.isdigit())
+    return mixed and _RUN_TOGETHER.search(word) is not None and not is_amount(word)
 
 
 def _may_be_asked(line: Line, topics: Topics, run: Run) -> bool:
@@ -292,7 +297,7 @@ def _asked_kind(line: Line, topics: Topics, run: Run, about: tuple[Topic, ...]) 
         return None
     # Once the question has been answered, "that's two ninety nine" is a price again.
     open_question = topics.is_asked(kinds[0], run.start) or run.end - run.start >= line.size - 1
-    corrected = not _CORRECTIONS.isdisjoint(line.vocabulary)
+    corrected = _CORRECTIONS in line.places
     plain = (open_question or corrected) and _stands_alone(line, run, topics.cue_end(run.start))
     expiry = kinds[0] == "CARD" and run.shape == (2, 2) and line.gaps[run.start + 1] == "/"
     priced = size == 3 and run.digits[1] == "0" and not open_question  # "two oh six"

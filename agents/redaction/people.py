@@ -10,12 +10,11 @@ from agents.redaction.lexicon import (
     NICKNAMES,
     TITLES,
     WOMEN,
-    Sort,
     sort_of,
     words,
 )
 from agents.redaction.likeness import sounds_like
-from agents.redaction.line import CONTACT, Line, Mark
+from agents.redaction.line import CONTACT, Line, Mark, words_of
 
 PARTICLES = words(
     "van von de del la le da di du der den dos bin bint ibn al el te st mac mc ben abu"
@@ -47,9 +46,8 @@ def name_words(name: str) -> list[str]:
     family, comma, given = name.partition(",")
     if comma and given.strip(" .").lower() not in SUFFIXES:
         name = f"{given} {family}"
-    line = Line(name)
-    said = [word for word in line.words[: min(line.size, _MOST_WORDS)] if len(word) > 1]
-    if all(word in _STAND_INS for word in said):
+    said = [word for word in words_of(name)[:_MOST_WORDS] if len(word) > 1]
+    if _STAND_INS.issuperset(said):
         return []
     if len(said) > 1 and said[0] in TITLES and (said[0] != "don" or len(said) > 2):
         said = said[1:]
@@ -78,7 +76,7 @@ class People:
     def is_contact_word(self, word: str) -> bool:
         if word in self._spellings or word in self._nicknames:
             return True
-        if not self._contact or sort_of(word) is Sort.WORD:
+        if not self._contact or sort_of(word) == "word":
             return False
         if word not in self._resembles:
             self._resembles[word] = self._resembles_contact(word)
@@ -104,8 +102,8 @@ class People:
         """Whether a title or another name stands next to these words: "Linda Whitlock"."""
         before, after = line.words[start - 1], line.words[end]
         led = before in TITLES or (before not in GRAMMAR and self.could_be_person(before))
-        led |= sort_of(before) is Sort.UNKNOWN
-        followed = sort_of(after) in (Sort.NAME, Sort.UNKNOWN) or after in self._family
+        led |= sort_of(before) == "unknown"
+        followed = sort_of(after) in ("name", "unknown") or after in self._family
         return (led and line.joined(start)) or (followed and line.joined(end))
 
     def surname_end(self, line: Line, i: int) -> int | None:
@@ -157,8 +155,10 @@ class People:
         if not self._contact:
             return False
         said = [word for word in name if len(word) > 1] or name
-        if all(word in self._family for word in said) and self._is_spouse(title):
+        if title and self._is_spouse(title) and all(word in self._family for word in said):
             return False
+        if self._spellings.issuperset(said):
+            return True
         matches = [self.is_contact_word(word) for word in said]
         if any(matches) and all(
             m or word in PARTICLES for m, word in zip(matches, said, strict=True)

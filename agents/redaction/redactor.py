@@ -1,6 +1,7 @@
 """Runs the finders over a call's lines, and writes the placeholders."""
 
 from collections import Counter
+from operator import add, itemgetter
 
 from agents.redaction.addresses import Addresses
 from agents.redaction.business import Business
@@ -23,7 +24,6 @@ from agents.redaction.people import People
 from agents.redaction.spelling import mark_spelled
 from agents.redaction.topics import Topics
 
-_SHORTEST_CARD = 15
 _VALUES = {
     f"[{kind.lower()}]": kind
     for kind in PLACEHOLDER_KINDS
@@ -67,13 +67,12 @@ class Redactor:
     def redact(self, lines: list[Line]) -> list[str]:
         greeting = next((line for line in lines if line.callee), None)
         if self._business:
-            self._business.look_over(set().union(*(line.vocabulary for line in lines)))
+            self._business.look_over(lines)
         read: list[tuple[Line, Topics, int]] = []
         topics = None
         for n, line in enumerate(lines):
             runs = read_runs(line)
-            card = bool(runs) and any(len(run.digits) >= _SHORTEST_CARD for run in runs)
-            topics = Topics(line, topics, holds_card=card)
+            topics = Topics(line, topics, runs)
             if "[" in line.text:
                 _heed_placeholders(line, topics)
             self._mark_values(line, topics, runs, lines[n + 1 : n + 3], greeting=line is greeting)
@@ -105,7 +104,7 @@ class Redactor:
         mark_spelled(line, topics, self._numbers, self._people)
         if runs:
             self._numbers.mark_runs(line, topics, runs, upcoming)
-        if line.has_figures:
+        if line.may_mix:
             self._numbers.mark_run_together(line)
 
     def _reserve_numbers(self, line: Line) -> None:
@@ -114,11 +113,10 @@ class Redactor:
             self._issued[kind] = max(self._issued[kind], int(number or 0))
 
     def _write(self, line: Line) -> str:
-        for start, end, mark in sorted(line.spans, key=lambda span: span[0]):
+        for start, end, mark in sorted(line.spans, key=itemgetter(0)):
             line.raw[start:end] = [self._placeholder(mark)] + [""] * (end - start - 1)
             line.gaps[start + 1 : end] = [""] * (end - start - 1)
-        pairs = zip(line.gaps[: line.size + 1], line.raw, strict=False)
-        return "".join([gap + word for gap, word in pairs])
+        return "".join(map(add, line.gaps[: line.size + 1], line.raw))
 
     def _placeholder(self, mark: Mark) -> str:
         if mark not in self._placeholders:

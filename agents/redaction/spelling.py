@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agents.redaction.digits import is_number, read_group
 from agents.redaction.lexicon import EVERYDAY, FILLERS, words
-from agents.redaction.line import Kind, Line
+from agents.redaction.line import Kind, Line, Watch
 from agents.redaction.number_forms import has_unit
 from agents.redaction.numbers import Numbers
 from agents.redaction.people import People
@@ -25,7 +25,7 @@ _LETTER_NAMES = {
     "queue": "q",
     "aitch": "h",
 }
-_OPENERS = (_ALPHABET - {"a", "i", "y", "o"}) | (_RADIO - {"hotel", "november", "india"})
+_OPENERS = Watch((_ALPHABET - {"a", "i", "y", "o"}) | (_RADIO - {"hotel", "november", "india"}))
 _NO_PIECE = {""} | {word for word in EVERYDAY if not is_number(word)}
 _NO_PIECE -= {*_ALPHABET, *_RADIO, *_LETTER_NAMES, "double", "doble", "oh"}
 _BETWEEN = FILLERS | words("dash hyphen space apostrophe capital")
@@ -53,10 +53,10 @@ class _Piece:
 def mark_spelled(line: Line, topics: Topics, numbers: Numbers, people: People) -> None:
     # "Em" and "tee" are letters only where spelling is expected.
     expected = "ZIP" in topics.mentioned or ("NAME" in topics.asked and _spells(line))
-    mixed = line.has_figures and _MIXED.search(line.text)
-    if not (mixed or expected) and _OPENERS.isdisjoint(line.vocabulary):
+    mixed = line.may_mix and _MIXED.search(line.text)
+    if not (mixed or expected or _OPENERS in line.places):
         return
-    if all(is_number(word) for word in line.vocabulary - _NO_PIECE):
+    if all(is_number(word) for word in set(line.said) - _NO_PIECE):
         return
     end = 0
     for i in [i for i, word in enumerate(line.words) if word not in _NO_PIECE]:
@@ -66,7 +66,7 @@ def mark_spelled(line: Line, topics: Topics, numbers: Numbers, people: People) -
 
 
 def _spells(line: Line) -> bool:
-    return len(line.vocabulary & _LETTER_NAMES.keys()) >= 3
+    return len(_LETTER_NAMES.keys() & line.said) >= 3
 
 
 def _read_pieces(line: Line, i: int, expected: bool) -> list[_Piece]:

@@ -6,9 +6,9 @@
 from bisect import bisect_left
 from typing import Literal
 
-from agents.redaction.digits import is_number
+from agents.redaction.digits import Run, is_number
 from agents.redaction.lexicon import WEEKDAYS, words
-from agents.redaction.line import Kind, Line
+from agents.redaction.line import Kind, Line, Watch
 
 # SALES is talk of money, amounts and appointments, whose figures must stay.
 Topic = Kind | Literal["SALES"]
@@ -50,9 +50,8 @@ _EXPIRY = words("expiry expiration expires expire expiring exp good_through vali
 _CARD_PARTS = words("date code")
 # A cue of two words is found by its rarer word, so that "the" costs nothing.
 _COMMON = words("a the my your that what how we")
-_OPENERS = _CARD_PARTS.union(
-    next(word for word in cue.split() if word not in _COMMON) for cue in (*_CUES, *_EXPIRY)
-)
+_RARER = {next(word for word in cue.split() if word not in _COMMON) for cue in (*_CUES, *_EXPIRY)}
+_OPENERS = Watch(_RARER | _CARD_PARTS)
 _NO_CUE = words(
     "number_of social_media phone_bill phone_system card_fees card_rates card_processing date_of"
     " card_reader card_volume card_sales card_machine card_terminal card_payments"
@@ -66,6 +65,7 @@ _SALES_QUESTIONS = words("how_much how_many how_long what_time what_day")
 
 _REACH_WORDS = 30
 _REACH_TURNS = 4
+_SHORTEST_CARD = 15
 
 
 def _cue_at(line: Line, i: int) -> tuple[str, int]:
@@ -87,12 +87,12 @@ def _is_bare(line: Line, i: int) -> bool:
 class Topics:
     """The cues of one line, and what earlier lines asked for."""
 
-    def __init__(self, line: Line, previous: "Topics | None", *, holds_card: bool) -> None:
+    def __init__(self, line: Line, previous: "Topics | None", runs: list[Run]) -> None:
         self._ends: list[int] = []
         self._topics: list[Topic] = []
         self.asked: tuple[Topic, ...] = ()
         self.age: int = 0
-        self.card_talk: bool = holds_card
+        self.card_talk: bool = bool(runs) and any(len(run.digits) >= _SHORTEST_CARD for run in runs)
         # Whether the question is still unanswered. After the answer, only a read-back or a
         # correction is about it: the next date after a date of birth is the appointment.
         self.pressing: bool = False
@@ -105,7 +105,7 @@ class Topics:
         # What the next line will be taken to answer.
         self.outstanding: tuple[Topic, ...] = self.asked
         self.mentioned: tuple[Topic, ...] = self.asked
-        if not _OPENERS.isdisjoint(line.vocabulary) and (raised := self._read(line)):
+        if _OPENERS in line.places and (raised := self._read(line)):
             self.outstanding = tuple(raised)
             self.mentioned = (*self.asked, *set(self._topics))
             self.age = 0
@@ -114,7 +114,7 @@ class Topics:
     def _read(self, line: Line) -> dict[Topic, None]:
         raised: dict[Topic, None] = {}
         amount_asked = False
-        for i in [i for i, word in enumerate(line.words) if word in _OPENERS]:
+        for i in line.places[_OPENERS]:
             cue, end = _cue_at(line, i)
             topic = "CARD" if cue in _EXPIRY and self.card_talk else _CUES.get(cue)
             if cue in _CARD_PARTS and "CARD" in self.asked and _is_bare(line, i):

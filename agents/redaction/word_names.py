@@ -9,7 +9,6 @@ from agents.redaction.lexicon import (
     OFTEN_WORDS,
     SURNAMES,
     TITLES,
-    Sort,
     sort_of,
     words,
 )
@@ -138,7 +137,7 @@ def _is_capitalised_name(line: Line, i: int, cue: Cue, surnamed: bool) -> bool:
         return True
     if is_introduced_as_thing(line, i):
         return False
-    if line.is_capitalised(i + 1) and sort_of(line.words[i + 1]) is Sort.WORD:
+    if line.is_capitalised(i + 1) and sort_of(line.words[i + 1]) == "word":
         return line.words[i] in GIVEN and line.words[i - 1] in ("with", "for", "to")
     if line.words[i - 1] == "'s" and line.is_capitalised(i - 2):  # "New Year's Eve"
         return False
