@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
-from operator import itemgetter
 
 from agents.redaction.known import Known, join_keys, read_known
 from agents.redaction.line import PLACEHOLDER, PLACEHOLDER_KINDS, Line
@@ -15,7 +14,6 @@ __all__ = ["DEFAULT_KEYS", "PLACEHOLDER_KINDS", "count_placeholders", "redact_ca
 DEFAULT_KEYS = ("lead_id", "campaign_id", "agent_id", "contact_id", "list_id", "batch_id")
 
 _ALLOWED = tuple(CallFacts.model_fields)
-_read_allowed = itemgetter(*_ALLOWED)
 _MOST_PASSES = 5
 
 
@@ -23,7 +21,7 @@ def redact_call(
     call: Call, *, received_at: datetime, key_names: Collection[str] = DEFAULT_KEYS
 ) -> RedactedCall:
     """The call's allow-listed fields, turn for turn, with the variables in `key_names` as keys."""
-    facts = dict(zip(_ALLOWED, _read_allowed(vars(call)), strict=True))
+    facts = {name: getattr(call, name) for name in _ALLOWED}
     if call.turns or call.summary:
         redactor = Redactor(read_known(call.variables, call.phone))
         texts = redactor.redact([Line(t.text, t.speaker == "user") for t in call.turns])
@@ -52,8 +50,5 @@ def redact_text(text: str) -> str:
 
 def count_placeholders(call: RedactedCall) -> Counter[str]:
     """Mentions removed from the turns and the summary, by kind: "NAME", "PHONE" and so on."""
-    counts: Counter[str] = Counter()
-    said = " ".join([turn.text for turn in call.turns])
-    for kind, _ in PLACEHOLDER.findall(f"{said} {call.summary or ''}"):
-        counts[kind] = counts.get(kind, 0) + 1
-    return counts
+    texts = [turn.text for turn in call.turns] + [call.summary or ""]
+    return Counter([kind for kind, _ in PLACEHOLDER.findall(" ".join(texts))])

@@ -1,6 +1,6 @@
 """The business that was called, by its whole name or the part that sets it apart."""
 
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, sort_of, words
 from agents.redaction.likeness import has_same_consonants, sounding_like, sounds_like
@@ -32,15 +32,16 @@ class Business:
             return
         fresh = set().union(*[line.said for line in lines]) - self._looked_over
         self._looked_over |= fresh
-        first, others = self._parts[0], list(fresh.difference(GRAMMAR, [""]))
-        cut = filter(first.startswith, others)
+        first, others = self._parts[0], list(fresh - GRAMMAR - {""})
+        clipped = filter(first.startswith, others)
         run_on = [word for word in others if first in word and word.startswith(first)]
-        for word in (*cut, *run_on, *sounding_like(others, first)):
+        for word in (*clipped, *run_on, *sounding_like(others, first)):
             self._openings.setdefault(word, 0)
-        odd = list(fresh.intersection(chain(*[line.odd for line in lines])) - GRAMMAR)
-        for n in range(1, len(self._parts)) if odd else ():
-            for word in sounding_like(odd, self._parts[n]):
-                self._openings.setdefault(word, n)
+        # Only an odd word is taken for a later part misheard.
+        if odd := list((fresh & set().union(*[line.odd for line in lines])) - GRAMMAR):
+            for n, part in enumerate(self._parts[1:], start=1):
+                for word in sounding_like(odd, part):
+                    self._openings.setdefault(word, n)
         self._openers = self._looked_over.intersection(self._openings)
 
     def mark(self, line: Line, *, greeting: bool) -> None:

@@ -97,7 +97,7 @@ _MOST_SORTED = 1 << 14
 
 
 class _Sorts(dict[str, Sort]):
-    """The words met lately. Looking one up again runs no Python, and no number is kept."""
+    """The words met lately. Unlike `lru_cache`, it can leave out numbers and overlong words."""
 
     def __missing__(self, word: str) -> Sort:
         if len(word) > LONGEST_WORD or "" < word[-1:] <= "9":

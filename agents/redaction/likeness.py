@@ -52,7 +52,7 @@ def sounding_like(heard: list[str], name: str) -> list[str]:
     scored = process.extract(
         name, heard, scorer=Indel.normalized_similarity, score_cutoff=_NEAR - 0.01, limit=None
     )
-    return [word for word, score, _ in scored if score >= _NEAR and _sound_alike(word, name, False)]
+    return [word for word, score, _ in scored if score >= _NEAR and _sound_alike(word, name)]
 
 
 def sounds_like(heard: str, name: str, *, loosely: bool = False) -> bool:
@@ -60,7 +60,7 @@ def sounds_like(heard: str, name: str, *, loosely: bool = False) -> bool:
     return Indel.normalized_similarity(heard, name) >= _NEAR and _sound_alike(heard, name, loosely)
 
 
-def _sound_alike(heard: str, name: str, loosely: bool) -> bool:
+def _sound_alike(heard: str, name: str, loosely: bool = False) -> bool:
     if heard == name:
         return True
     if not (3 <= len(heard) <= LONGEST_WORD and 3 <= len(name) <= LONGEST_WORD):

@@ -126,7 +126,7 @@ class Line:
         self.size = len(said)
         self.gaps = parts[::2] + _FULL_STOPS
         self.raw = said + _NO_WORDS
-        # Where a word is not dull: it has a capital or a figure, is on no list, or is watched.
+        # Where the words that are not dull stand. Every capital and figure is in one of them.
         self.notable: list[int] = []
         self.places: dict[Watch, list[int]] = {}
         # The words that are, or may be, more than everyday words.

@@ -144,17 +144,21 @@ class Cue(IntEnum):
     FIRM = 3  # "my name is ...": nothing else does
 
 
+# Python 3.11 reads a member from its enum seven times as slowly as from a module.
+NO_CUE, WEAK_CUE, STRONG_CUE, FIRM_CUE = Cue
+
+
 def cue_at(line: Line, i: int) -> Cue:
     if line.words[i - 1] not in _ANY_LEAD:
-        return Cue.NONE
+        return NO_CUE
     if _FIRM(line, i):
-        return Cue.NONE if _NAME_OF_THING(line, i) else Cue.FIRM
+        return NO_CUE if _NAME_OF_THING(line, i) else FIRM_CUE
     before = line.words[i - 1]
     if _STRONG(line, i) or (before in ("is", "'s") and _ASKED_FOR(line, i + 1)):
-        return Cue.STRONG
+        return STRONG_CUE
     if is_bidden(line, i) or (before == "no" and line.joined(i) and _ABSENT(line, i + 1)):
-        return Cue.STRONG
-    return Cue.WEAK if _WEAK(line, i) else Cue.NONE
+        return STRONG_CUE
+    return WEAK_CUE if _WEAK(line, i) else NO_CUE
 
 
 def opens_as_subject(line: Line, i: int) -> bool:

@@ -22,11 +22,12 @@ from agents.redaction.lexicon import (
 )
 from agents.redaction.line import Line, Watch
 from agents.redaction.name_cues import (
+    FIRM_CUE,
     FIRM_LEAD_WORDS,
     LEAD_WORDS,
     PEOPLE,
     ROLES,
-    Cue,
+    STRONG_CUE,
     acts_as_person,
     can_follow_name,
     cue_at,
@@ -85,6 +86,7 @@ def mark_names(line: Line, topics: Topics, people: People) -> None:
 def _candidates(line: Line, topics: Topics, people: People) -> Iterable[int]:
     """The few words worth a closer look. Most turns have none, and this is their whole cost."""
     said, raw, odd, heard = line.words, line.raw, line.odd, people.heard
+    # A dull word counts only once it has been someone's name.
     places: Iterable[int] = line.notable
     if _PETS in line.places or (heard and not heard.isdisjoint(line.said)):
         odd = odd.union(heard.intersection(line.said), _PET_NAMES.intersection(line.said))
@@ -138,7 +140,7 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
     if known or (line.words[i - 1] == "the" and sort != "wordy" and _is_family(line, i)):
         return True
     if is_place_or_firm(line, i):
-        return cue_at(line, i) is Cue.FIRM
+        return cue_at(line, i) is FIRM_CUE
     return sort == "name" or answer or _is_unknown_used_as_name(line, i, sort, people)
 
 
@@ -167,13 +169,13 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
         return False
     cue = cue_at(line, i)
     if line.is_capitalised(i):
-        return cue >= Cue.STRONG or not is_introduced_as_thing(line, i)
+        return cue >= STRONG_CUE or not is_introduced_as_thing(line, i)
     if sort == "wordy":
-        framed = cue is Cue.FIRM or (expects_person(line, i) and can_follow_name(line, i + 1))
-        framed |= cue is Cue.STRONG and introduces_self(line, i + 1) and word[-3:] != "ing"
+        framed = cue is FIRM_CUE or (expects_person(line, i) and can_follow_name(line, i + 1))
+        framed |= cue is STRONG_CUE and introduces_self(line, i + 1) and word[-3:] != "ing"
         return framed and not word.endswith("ed")
-    if cue is Cue.FIRM or len(word) < 3:
-        return cue is Cue.FIRM or expects_person(line, i)
+    if cue is FIRM_CUE or len(word) < 3:
+        return cue is FIRM_CUE or expects_person(line, i)
     particle = following in PARTICLES and is_surely_name(line, i + 2)
     paired = particle or is_surely_name(line, i + 1)
     if paired:
@@ -183,7 +185,7 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
         if cue or following in SURNAMES or line.is_capitalised(i + 1) or following in people.heard:
             return True
     end = i + 1 + paired + particle
-    if cue is Cue.STRONG:
+    if cue is STRONG_CUE:
         # Where a recogniser writes capitals, it writes them on names.
         return line.all_lower or line.all_upper or can_follow_name(line, end)
     if line.joined(i) and _stands_as_common_word(line, i, end):
@@ -238,18 +240,18 @@ def _is_word_used_as_name(line: Line, i: int, answer: bool) -> bool:
             return False
         return (
             _closes_clause(line, i + 1 + is_surely_name(line, i + 1))
-            and cue_at(line, i) is Cue.FIRM
+            and cue_at(line, i) is FIRM_CUE
         )
     cue = cue_at(line, i)
     if line.words[i - 1] in TITLES and line.joined(i):
         return True
-    if cue is Cue.STRONG and word not in EVERYDAY and not word.endswith("ing"):
+    if cue is STRONG_CUE and word not in EVERYDAY and not word.endswith("ing"):
         return can_follow_name(line, i + 1)  # only an ending made a word of it: "Stubbs"
-    if cue is Cue.STRONG and (line.words[i - 1] in ROLES or line.words[i + 1] == "from"):
+    if cue is STRONG_CUE and (line.words[i - 1] in ROLES or line.words[i + 1] == "from"):
         return can_follow_name(line, i + 1)
-    if cue is Cue.FIRM or line.is_capitalised(i + 1):
-        return cue is Cue.FIRM or (cue is Cue.STRONG and sort_of(line.words[i + 1]) == "name")
-    if cue is Cue.STRONG and not word.endswith(("ing", "ish", "an", "ese", "ch", "s")):
+    if cue is FIRM_CUE or line.is_capitalised(i + 1):
+        return cue is FIRM_CUE or (cue is STRONG_CUE and sort_of(line.words[i + 1]) == "name")
+    if cue is STRONG_CUE and not word.endswith(("ing", "ish", "an", "ese", "ch", "s")):
         return line.words[i - 1] != "'s" and line.joined(i) and can_follow_name(line, i + 1)
     return answer
 
@@ -336,5 +338,5 @@ def _continues_name(line: Line, start: int, i: int) -> bool:
         return can_follow_name(line, i + 1)
     if _looks_like_surname(word) and previous in GIVEN and can_follow_name(line, i + 1):
         return True
-    introduced = line.words[start - 1] not in TITLES and cue_at(line, start) is Cue.FIRM
+    introduced = line.words[start - 1] not in TITLES and cue_at(line, start) is FIRM_CUE
     return introduced and _closes_clause(line, i + 1) and not word.endswith(("ed", "ly"))

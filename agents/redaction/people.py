@@ -1,6 +1,7 @@
 """Who a name belongs to: the person called for, or someone else who keeps one number."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 from agents.redaction.lexicon import (
@@ -90,7 +91,7 @@ class People:
         )
         if clipped and len(first) >= len(word) + 3:
             return True
-        return any(sounds_like(word, name) for name in self._spellings)
+        return any(map(partial(sounds_like, word), self._spellings))
 
     def is_given_name(self, word: str) -> bool:
         return word in GIVEN if word not in self._contact else word in self._given

@@ -97,10 +97,12 @@ class Redactor:
             self._emails.mark(line, topics, upcoming)
         if runs or "DOB" in cued or self._birth_dates.known:
             self._birth_dates.mark(line, topics, runs)
-        self._addresses.mark(line, topics, runs)
+        if runs or line.places:
+            self._addresses.mark(line, topics, runs)
         if self._business:
             self._business.mark(line, greeting=greeting)
-        self._addresses.mark_streets(line, topics)
+        if line.places:
+            self._addresses.mark_streets(line, topics)
         mark_spelled(line, topics, self._numbers, self._people)
         if runs:
             self._numbers.mark_runs(line, topics, runs, upcoming)

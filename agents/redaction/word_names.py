@@ -14,6 +14,9 @@ from agents.redaction.lexicon import (
 )
 from agents.redaction.line import Line
 from agents.redaction.name_cues import (
+    FIRM_CUE,
+    STRONG_CUE,
+    WEAK_CUE,
     Cue,
     acts_as_person,
     can_follow_name,
@@ -63,19 +66,19 @@ def is_either_used_as_name(line: Line, i: int, known: bool, answer: bool) -> boo
     if word in GIVEN and line.words[i - 1] in GREETINGS and _announces_caller(line, i + 1):
         return True
     if word in ("may", "will") and following in _PRONOUNS and line.joined(i + 1):
-        return cue_at(line, i) is Cue.FIRM or line.words[i - 2 : i] == ["this", "is"]
+        return cue_at(line, i) is FIRM_CUE or line.words[i - 2 : i] == ["this", "is"]
     before = line.words[i - 1] if line.joined(i) else ""
     cue = cue_at(line, i)
-    if cue is Cue.FIRM:
+    if cue is FIRM_CUE:
         return True
-    if before in DETERMINERS and cue is not Cue.STRONG:
+    if before in DETERMINERS and cue is not STRONG_CUE:
         return False
     surnamed = is_surely_name(line, i + 1) and (following not in GIVEN or following in SURNAMES)
     if word in MONTHS and not surnamed:
         return _is_month_used_as_name(line, i, cue, known)
     if line.is_capitalised(i):
         return known or _is_capitalised_name(line, i, cue, surnamed)
-    if before in SUBJECTS and cue is not Cue.STRONG and not is_inverted(line, i):
+    if before in SUBJECTS and cue is not STRONG_CUE and not is_inverted(line, i):
         return False
     given = known or word in GIVEN
     if line.is_title_case(i):
@@ -114,11 +117,11 @@ def _has_initial_and_surname(line: Line, i: int) -> bool:
 
 def _is_month_used_as_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     dated = line.words[i - 1] in ("'s", "is") and line.words[i - 2] in ("it", "that")
-    placed = (cue is Cue.STRONG and not dated) or (known and not line.joined(i))
+    placed = (cue is STRONG_CUE and not dated) or (known and not line.joined(i))
     speaks = is_human_verb(line, i + 1) and (not line.joined(i) or line.words[i - 1] not in _DATING)
     speaks |= line.words[i - 1] in GREETINGS
     speaks |= is_bidden(line, i) or (leads_to_doer(line, i) and _is_errand(line, i + 1))
-    speaks |= cue is Cue.STRONG and introduces_self(line, i + 1)
+    speaks |= cue is STRONG_CUE and introduces_self(line, i + 1)
     placed |= expects_person(line, i) and line.words[i - 1] != "for"
     return line.words[i] in GIVEN and (speaks or (placed and can_follow_name(line, i + 1)))
 
@@ -133,7 +136,7 @@ def _is_errand(line: Line, i: int) -> bool:
 def _is_capitalised_name(line: Line, i: int, cue: Cue, surnamed: bool) -> bool:
     if is_place_or_firm(line, i):
         return False
-    if surnamed or cue is Cue.STRONG:
+    if surnamed or cue is STRONG_CUE:
         return True
     if is_introduced_as_thing(line, i):
         return False
@@ -141,12 +144,12 @@ def _is_capitalised_name(line: Line, i: int, cue: Cue, surnamed: bool) -> bool:
         return line.words[i] in GIVEN and line.words[i - 1] in ("with", "for", "to")
     if line.words[i - 1] == "'s" and line.is_capitalised(i - 2):  # "New Year's Eve"
         return False
-    return line.words[i] in GIVEN or cue is Cue.WEAK or is_surely_name(line, i + 1)
+    return line.words[i] in GIVEN or cue is WEAK_CUE or is_surely_name(line, i + 1)
 
 
 def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     word, before = line.words[i], line.words[i - 1]
-    if line.raw[i].islower() and not line.all_lower and cue < (Cue.WEAK if known else Cue.STRONG):
+    if line.raw[i].islower() and not line.all_lower and cue < (WEAK_CUE if known else STRONG_CUE):
         return False
     # A bill "comes" and "is out", but only a person "said".
     acts = is_human_verb if word in _OFTEN_SUBJECTS and not known else acts_as_person
@@ -155,15 +158,15 @@ def _is_uncapitalised_name(line: Line, i: int, cue: Cue, known: bool) -> bool:
     if is_bidden(line, i) or (word != "will" and _is_placed_as_person(line, i, cue)):
         return True
     if not can_follow_name(line, i + 1):
-        return known and cue is Cue.STRONG and before not in ("'s", "'m", "thanks", "you")
-    if cue is Cue.STRONG:
+        return known and cue is STRONG_CUE and before not in ("'s", "'m", "thanks", "you")
+    if cue is STRONG_CUE:
         described = word in _ADJECTIVES and before in ("'s", "'m", "am", "not")
         return known or not described or introduces_self(line, i + 1)
     alone = not line.joined(i) and not line.joined(i + 1)
     closes = not line.joined(i + 1) or line.words[i + 1] in ("'s", "here", "please")
     # "in good faith", "getting rich"
     modified = line.joined(i) and (before not in GRAMMAR or word in _ADJECTIVES) and not cue
-    return known and (alone or (closes and not modified) or (cue is Cue.WEAK and before != "to"))
+    return known and (alone or (closes and not modified) or (cue is WEAK_CUE and before != "to"))
 
 
 def _is_placed_as_person(line: Line, i: int, cue: Cue) -> bool:

@@ -171,3 +171,11 @@ def test_a_business_goes_by_its_distinctive_words_and_not_its_trade(check):
         "<BUSINESS salt marsh> | A: Is this <BUSINESS Saltmarsh Bakery LLC>? | yes the bakery",
         business_name="Salt Marsh Bakery",
     )
+
+
+def test_an_everyday_word_is_a_name_for_the_rest_of_the_turn_that_gave_it(check):
+    check("my name is <NAME_1 window> and if i am out just say <NAME_1 window> called")
+
+
+def test_a_contact_named_with_an_everyday_word_is_found_without_a_capital(check):
+    check("sorry <CONTACT window> stepped out", contact_name="Window Okafor")
