@@ -38,7 +38,7 @@ def answer_key(call_id: str) -> str:
 @dataclass(frozen=True, slots=True)
 class _Recent:
     at: float
-    answer: ModelAnswer
+    answer_json: str  # Far smaller than the objects, and there may be thousands.
 
 
 class Answers:
@@ -83,7 +83,7 @@ class Answers:
 
     async def _get(self, call_id: str, ask: Ask) -> ModelAnswer | None:
         if recent := self._recent.get(call_id):
-            return recent.answer
+            return ModelAnswer.model_validate_json(recent.answer_json)
         key = self._store.key(answer_key(call_id))
         while True:
             async with self._slot:
@@ -105,18 +105,13 @@ class Answers:
                 raise asyncio.CancelledError
             await asyncio.sleep(_POLL_S)
 
-        self._recent[call_id] = _Recent(monotonic(), answer)
-        await patiently(partial(self._keep, call_id, answer))
+        answer_json = answer.model_dump_json()
+        self._recent[call_id] = _Recent(monotonic(), answer_json)
+        await patiently(partial(self._keep, call_id, answer_json))
         return answer
 
-    async def _keep(self, call_id: str, answer: ModelAnswer) -> None:
-        keep = (
-            "SET",
-            self._store.key(answer_key(call_id)),
-            answer.model_dump_json(),
-            "EX",
-            _KEPT_S,
-        )
+    async def _keep(self, call_id: str, answer_json: str) -> None:
+        keep = ("SET", self._store.key(answer_key(call_id)), answer_json, "EX", _KEPT_S)
         if await self._store.run(*keep, "XX"):
             return
         # The claim has gone: it lapsed, or the call was erased while the model thought.
