@@ -11,10 +11,14 @@ from contextlib import suppress
 from typing import Any
 
 import faust
+import uvloop
+from aiokafka import AIOKafkaConsumer
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
 from streams.kafka.offsets import Batch, Tenure
+
+_PLENTY_BYTES = 256 * 1024
 
 
 class BatchMessage(ConsumerMessage):
@@ -25,6 +29,9 @@ class BatchingApp(faust.App):
     # Awaited before each poll, for up to a poll's timeout. False: there is no room, so do not poll.
     wait_for_room: Callable[[float], Awaitable[bool]]
 
+    # How long the broker holds a fetch back for more records, unless it has plenty.
+    gather_ms = 0
+
     def _new_transport(self) -> "_Transport":
         return _Transport(self.conf.broker_consumer, self)
 
@@ -34,6 +41,13 @@ class BatchingApp(faust.App):
 
 class _Thread(driver.AIOKafkaConsumerThread):
     consumer: "_Consumer"
+
+    def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
+        """Faust has no setting for these two of aiokafka's."""
+        consumer = super()._create_worker_consumer(transport)
+        if gather_ms := self.consumer.app.gather_ms:
+            consumer._fetch_max_wait_ms, consumer._fetch_min_bytes = gather_ms, _PLENTY_BYTES
+        return consumer
 
     async def _fetch_records(self, *args: Any, **kwargs: Any) -> Any:
         """A poll can wait through a rebalance, and only this thread knows which side it fell on."""
@@ -49,7 +63,9 @@ class _Consumer(driver.Consumer):
         super().__init__(*args, **kwargs)
 
     def _new_consumer_thread(self) -> _Thread:
-        return _Thread(self, loop=self.loop, beacon=self.beacon)
+        return _Thread(
+            self, loop=self.loop, thread_loop=uvloop.new_event_loop(), beacon=self.beacon
+        )
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         await super().on_partitions_revoked(revoked)

@@ -39,18 +39,21 @@ class Publisher:
 
     async def publish(self, messages: Iterable[Outgoing]) -> list[int]:
         """Each message's offset, once every in-sync replica has it. An outage makes this wait."""
+        counts: dict[str, int] = {}
+        confirmations = []
         try:
-            confirmations = [
-                await self._producer.send(
-                    self._prefix + message.topic,
-                    message.value,
-                    message.key.encode() if message.key else None,
-                    message.partition,
-                    message.timestamp_ms,
-                    list(message.headers),
+            for message in messages:
+                topic, partition = self._prefix + message.topic, message.partition
+                key = message.key.encode() if message.key else None
+                if partition is None:
+                    # aiokafka would list the topic's partitions twice for every message.
+                    if topic not in counts:
+                        counts[topic] = len(await self._producer.partitions_for(topic))
+                    partition = _hashed(key) % counts[topic]
+                sending = self._producer.send(
+                    topic, message.value, key, partition, message.timestamp_ms, [*message.headers]
                 )
-                for message in messages
-            ]
+                confirmations.append(await sending)
             return [(await confirmed).offset for confirmed in confirmations]
         except KafkaError as error:
             name = type(error.__cause__ or error).__name__
@@ -76,8 +79,6 @@ async def open_publisher(settings: PipelineSettings) -> AsyncIterator[Publisher]
         enable_idempotence=True,
         # aiokafka's lz4 is fixed at a level that takes several times as long.
         compression_type="snappy",
-        partitioner=lambda key, every, _available: every[_hashed(key) % len(every)],
-        linger_ms=2,
         max_batch_size=512 * 1024,
         max_request_size=MAX_MESSAGE_BYTES,
         **client_options(settings),

@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from time import monotonic
-from typing import cast, get_args
+from typing import TypeVar, cast, get_args
 
 from aiokafka import ConsumerRecord
 from pydantic import TypeAdapter
 
 from agents.aggregation import Update
 from agents.redaction import redact_text
-from schemas.call import Provider
+from schemas.call import Call, Provider, RedactedCall
 from schemas.messages import Change, Extraction, Redacted
 from schemas.providers import read_body
 from schemas.review import Review
@@ -22,16 +23,19 @@ from streams.kafka import topics
 from streams.kafka.backend import PROVIDER_HEADER, KafkaBackend, keyed
 from streams.kafka.dead_letters import dead_letter, sent_at
 from streams.kafka.publisher import Outgoing
+from streams.kafka.tray import Tray
 from streams.ledger import Plan
-from streams.metrics import STAGES, Metrics, Stage
+from streams.metrics import Metrics, Stage
 from streams.steps import Steps
 
+_REDACTED = TypeAdapter(Redacted)
 _EXTRACTION: TypeAdapter[Extraction] = TypeAdapter(Extraction)
 _CHANGE: TypeAdapter[Change] = TypeAdapter(Change)
 _CLOUD_EVENT = (("content-type", b"application/cloudevents+json"),)
-# A webhook or a model request takes a dozen turns of the loop, and each may wait this long a stage.
-_SLICE_S = 0.002
+# Answers come one by one, and go on together so as to share the trip through the other stages.
+_ANSWERS_LEAVE_EVERY_S = 0.2
 
+T = TypeVar("T")
 Records = Sequence[ConsumerRecord]
 
 
@@ -49,7 +53,7 @@ class Stages:
         self._extractor = extractor
         self._metrics = metrics
         self._clock = clock
-        self._computing = {stage: asyncio.Lock() for stage in STAGES}
+        self._computing = asyncio.Lock()
         self._writing = asyncio.Lock()
         self._unwritten: list[ConsumerRecord] = []
         self._next_write: asyncio.Task[None] | None = None
@@ -57,52 +61,32 @@ class Stages:
         self.on_answer: Callable[[], None] = lambda: None
 
     async def redact(self, records: Records) -> None:
-        def step(record: ConsumerRecord) -> Outgoing | None:
-            if not (raw := read_body(record.value or b"", _provider(record))):
-                return None
-            message = Redacted(call=self._steps.redact(raw, sent_at(record)))
-            self._metrics.redacted(message.call)
-            if message.call.callee_spoke:
-                return keyed(topics.REDACTED, message)
-            # With no words to read, it need not queue behind the model.
-            read = self._extractor.read(message)
-            assert not isinstance(read, Question)
-            return keyed(topics.EXTRACTED, read)
-
-        await self._send(await self._work_through("redaction", records, step))
+        raw = await self._tray("redaction", records).each(_read_ended)
+        redacted = await raw.each(lambda arrived: self._steps.redact(*arrived))
+        await self._send_on(await redacted.each(self._after_redaction))
 
     async def extract(self, records: Records) -> None:
-        answers: list[asyncio.Task[None]] = []
-
-        def step(record: ConsumerRecord) -> Outgoing | None:
-            read = self._extractor.read(Redacted.model_validate_json(record.value))
-            if not isinstance(read, Question):
-                return keyed(topics.EXTRACTED, read)
-            answers.append(asyncio.create_task(self._answer(record, read)))
-            return None
-
-        await self._send(await self._work_through("extraction", records, step))
+        calls = await self._tray("extraction", records).each(_reader(_REDACTED))
+        read = await calls.each(self._extractor.read)
+        settled = await read.each(
+            lambda one: None if isinstance(one, Question) else keyed(topics.EXTRACTED, one)
+        )
+        answers = [self._answer(r, one) for r, one in read.items if isinstance(one, Question)]
         # A drain cancels the questions not yet asked; the others' answers must still go on.
-        for result in await asyncio.gather(*answers, return_exceptions=True):
+        for result in await asyncio.gather(
+            self._send_on(settled), *answers, return_exceptions=True
+        ):
             if result is not None:
                 raise result
 
     async def resolve(self, records: Records) -> None:
-        def step(record: ConsumerRecord) -> Outgoing:
-            extraction = _EXTRACTION.validate_json(record.value)
-            return keyed(topics.RESOLVED, self._steps.resolve_or_pass(extraction))
-
-        await self._send(await self._work_through("resolution", records, step))
+        read = await self._tray("resolution", records).each(_reader(_EXTRACTION))
+        changes = await read.each(self._steps.resolve_or_pass)
+        await self._send_on(await changes.each(partial(keyed, topics.RESOLVED)))
 
     async def admit_reviews(self, records: Records) -> None:
         """Reviews join the other changes, so that a call has one writer."""
-
-        def step(record: ConsumerRecord) -> Outgoing:
-            review = Review.model_validate_json(record.value)
-            note = review.note and redact_text(review.note)
-            return keyed(topics.RESOLVED, review.model_copy(update={"note": note}))
-
-        await self._send(await self._work_through("aggregation", records, step))
+        await self._send_on(await self._tray("aggregation", records).each(_admit_review))
 
     async def aggregate(self, records: Records) -> None:
         """There is one write at a time. Batches that arrive during it share the next."""
@@ -112,21 +96,17 @@ class Stages:
 
     async def _aggregate(self) -> None:
         """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch finished."""
-        read: list[tuple[ConsumerRecord, Change]] = []
-
-        def step(record: ConsumerRecord) -> None:
-            read.append((record, _CHANGE.validate_json(record.value)))
-
         async with self._writing:
             records, self._unwritten, self._next_write = self._unwritten, [], None
-            out = await self._work_through("aggregation", records, step)
-            plan = await patiently(partial(self._store, read))
+            changes = await self._tray("aggregation", records).each(_reader(_CHANGE))
+            plan = await patiently(partial(self._store, changes.items))
         self._metrics.stored(plan.updates, self._clock())
 
-        out += [_announcement(update) for update in plan.updates if update.announce]
+        out = [_announcement(update) for update in plan.updates if update.announce]
+        out += changes.dead_letters
         out += [
             self._set_aside("aggregation", record, plan.failures[change.call_id])
-            for record, change in read
+            for record, change in changes.items
             if change.call_id in plan.failures
         ]
         recheck = partial(self._backend.states.ledger.rechecks, plan.states)
@@ -147,41 +127,52 @@ class Stages:
             message = keyed(topics.EXTRACTED, await self._extractor.answer(question))
         except Exception as error:
             message = self._set_aside("extraction", record, error)
+        await asyncio.sleep(-monotonic() % _ANSWERS_LEAVE_EVERY_S)
         await self._send([message])
         self.on_answer()
 
-    async def _work_through(
-        self, stage: Stage, records: Records, step: Callable[[ConsumerRecord], Outgoing | None]
-    ) -> list[Outgoing]:
-        """A stage computes one batch at a time, and pauses for whoever else needs the loop."""
-        out = []
-        async with self._computing[stage]:
-            pause_at = monotonic() + _SLICE_S
-            for record in records:
-                if monotonic() > pause_at:
-                    await asyncio.sleep(0)
-                    pause_at = monotonic() + _SLICE_S
-                try:
-                    out.append(step(record))
-                except Exception as error:
-                    out.append(self._set_aside(stage, record, error))
-        return [message for message in out if message]
+    def _after_redaction(self, call: RedactedCall) -> Outgoing:
+        self._metrics.redacted(call)
+        if call.callee_spoke:
+            return keyed(topics.REDACTED, Redacted(call=call))
+        # With no words to read, it need not queue behind the model.
+        read = self._extractor.read(Redacted(call=call))
+        assert not isinstance(read, Question)
+        return keyed(topics.EXTRACTED, read)
+
+    def _tray(self, stage: Stage, records: Records) -> Tray[ConsumerRecord]:
+        items = [(record, record) for record in records]
+        return Tray(items, partial(self._set_aside, stage), self._computing)
+
+    async def _send_on(self, tray: Tray[Outgoing]) -> None:
+        await self._send([*(message for _, message in tray.items), *tray.dead_letters])
 
     async def _send(self, out: Sequence[Outgoing]) -> None:
         if out:
             await patiently(partial(self._backend.publisher.publish, out))
 
     def _set_aside(self, stage: Stage, record: ConsumerRecord, error: Exception) -> Outgoing:
-        """A message that raises would raise again, so it goes aside and the rest go on."""
         if isinstance(error, Refusal):
             raise error
         self._metrics.dead_letters.labels(stage).inc()
         return dead_letter(record, error, self._steps.settings.prefix)
 
 
-def _provider(record: ConsumerRecord) -> Provider | None:
+def _read_ended(record: ConsumerRecord) -> tuple[Call, datetime] | None:
     named = (dict(record.headers).get(PROVIDER_HEADER) or b"").decode(errors="replace")
-    return cast(Provider, named) if named in get_args(Provider) else None
+    provider = cast(Provider, named) if named in get_args(Provider) else None
+    call = read_body(record.value or b"", provider)
+    return (call, sent_at(record)) if call else None
+
+
+def _reader(contract: TypeAdapter[T]) -> Callable[[ConsumerRecord], T]:
+    return lambda record: contract.validate_json(record.value)
+
+
+def _admit_review(record: ConsumerRecord) -> Outgoing:
+    review = Review.model_validate_json(record.value)
+    note = review.note and redact_text(review.note)
+    return keyed(topics.RESOLVED, review.model_copy(update={"note": note}))
 
 
 def _announcement(update: Update) -> Outgoing:

@@ -15,6 +15,10 @@ from streams.kafka.stages import Stages
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
 
+# A trip through the stages costs as much as ten calls do. So the first lets calls gather at the
+# broker for this long, and they go through the rest together.
+_GATHER_MS = 80
+
 
 def agents(stages: Stages) -> dict[Stage, dict[str, Handler]]:
     return {
@@ -33,6 +37,8 @@ def build(
     stage: Stage, handlers: dict[str, Handler], settings: PipelineSettings, metrics: Metrics
 ) -> Delivery:
     app = _App(group_of(settings, stage), **app_options(settings))
+    if stage == "redaction":
+        app.gather_ms = _GATHER_MS
     delivery = Delivery(app, stage, metrics)
     for topic, handle in handlers.items():
 
@@ -49,7 +55,7 @@ def app_options(settings: PipelineSettings) -> dict[str, Any]:
         "broker": [f"kafka://{broker}" for broker in settings.kafka_brokers],
         "broker_credentials": _credentials(settings),
         "broker_client_id": "aftercall",
-        "broker_commit_interval": 0.5,
+        "broker_commit_interval": 1,
         "broker_max_poll_records": 250,
         # How long a killed worker's partitions stand idle.
         "broker_session_timeout": settings.kafka_session_timeout_s,

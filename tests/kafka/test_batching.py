@@ -28,6 +28,7 @@ LEANED_ON = [
     consumer.ThreadDelegateConsumer.__init__,
     consumer.ThreadDelegateConsumer._getmany,
     consumer.ThreadDelegateConsumer.threadsafe_partitions_revoked,
+    driver.AIOKafkaConsumerThread.on_start,
     driver.AIOKafkaConsumerThread.getmany,
     driver.AIOKafkaConsumerThread._fetch_records,
 ]
@@ -36,7 +37,7 @@ LEANED_ON = [
 def test_faust_is_as_it_was_when_the_overrides_were_written():
     source = "".join(map(inspect.getsource, LEANED_ON))
     digest = hashlib.sha256(source.encode()).hexdigest()[:16]
-    assert digest == "0e71b754f7c69013", (
+    assert digest == "6d9bd7e969b6f7cb", (
         "read the changes, run the long fault drills, then update this"
     )
 
@@ -99,3 +100,9 @@ async def test_a_slow_batch_holds_back_the_commit_of_its_own_partitions_only(kaf
         assert committed(b"slow") == 0
         go_on.set()
         await until(lambda: committed(b"slow") == 2)
+
+
+async def test_the_first_stage_asks_the_broker_to_let_calls_gather(shared):
+    async with running(shared, None) as app:
+        fetcher = app.consumer._thread._consumer._fetcher
+        assert (fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes) == (80, 256 * 1024)

@@ -96,8 +96,8 @@ class Broker:
             for key, value in messages:
                 produce(topic, key, value)
 
-    def reader(self, group="tests"):
-        options = {"group.id": group, "enable.auto.commit": False, "fetch.wait.max.ms": 20}
+    def reader(self, group="tests", wait_ms=20):
+        options = {"group.id": group, "enable.auto.commit": False, "fetch.wait.max.ms": wait_ms}
         return Consumer({"bootstrap.servers": self.address, **options, **QUIET})
 
     def backlog(self, prefix):
@@ -142,8 +142,13 @@ class MockKafka(Broker):
 
 
 class ApacheKafka(Broker):
-    def __init__(self, folder, *, listeners=None, properties=None, format_options=()):
-        """`listeners` maps the names of more listeners to their security protocols."""
+    def __init__(self, folder, *, listeners=None, properties=None, format_options=(), brief=True):
+        """`listeners` maps the names of more listeners to their security protocols.
+
+        A `brief` broker does without Java's optimising compiler, which would take a core from
+        what is tested for longer than it lives.
+        """
+        self._compiler = ["-XX:TieredStopAtLevel=1"] if brief else []
         self.folder = Path(folder)
         self._class_path = class_path()
         protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {}), "CONTROLLER": "PLAINTEXT"}
@@ -186,8 +191,7 @@ class ApacheKafka(Broker):
     def start(self):
         log_file = self.folder / "kafka.log"
         with log_file.open("a") as log:
-            # The quick compiler alone: the optimising one would take a core from what is tested.
-            command = self._java("-XX:TieredStopAtLevel=1", "kafka.Kafka", self._config)
+            command = self._java(*self._compiler, "kafka.Kafka", self._config)
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
         def up():
