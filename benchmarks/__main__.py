@@ -1,6 +1,7 @@
 """`python -m benchmarks [PART...]`: every figure in docs/performance.md."""
 
 import argparse
+import gc
 import os
 import platform
 import shutil
@@ -36,9 +37,12 @@ options = parser.parse_args()
 if unknown := set(options.parts) - PARTS.keys():
     parser.error(f"no such part: {', '.join(unknown)}")
 
+# The load and the stand-in model run in this process, whose pauses would count against the worker.
+gc.disable()
+
 with (
     tempfile.TemporaryDirectory() as scratch,
-    ApacheKafka(Path(scratch, "kafka")) as kafka,
+    ApacheKafka(Path(scratch, "kafka"), brief=False) as kafka,
     RedisServer(Path(scratch, "redis"), binary=shutil.which("redis-server")) as redis,
 ):
     server = redis.client().info("server")["redis_version"]

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from contextlib import ExitStack, closing
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import cycle, islice
@@ -13,11 +13,11 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewTopic, OffsetSpec
 
 from aftercall.rehearsal import rehearsal_calls
-from tests.support.kafka import spans
+from tests.support.calls import WRONG_NUMBER, retell
 from tests.support.servers import Aftercall, wait_for
 
 PARTITIONS = 12
-FIRST_HOP, OUTBOX = "calls.redacted", "dispositions.outbox"
+ENDED, OUTBOX = "calls.ended", "dispositions.outbox"
 
 
 def unanswered(call):
@@ -49,8 +49,6 @@ def calls(count, only=None):
 @dataclass
 class Run:
     calls_a_second: float
-    # After the first tenth. Right only where a late stage, such as the model, sets the pace.
-    steady_calls_a_second: float
     cpu_ms_a_call: float
     seconds: float
     peak_mb: float
@@ -63,20 +61,17 @@ class Bench:
     folder: object
     rounds: int
 
-    def backlog(self, messages, topics=("calls.ended", FIRST_HOP, OUTBOX), partitions=PARTITIONS):
-        """A fresh prefix, with `messages` waiting in the first of its topics."""
+    @contextmanager
+    def fresh_prefix(self, topics=()):
+        """With these topics made, for programs that do not make their own."""
         prefix, admin = f"b{uuid.uuid4().hex[:8]}.", self.kafka.admin()
-        made = admin.create_topics([NewTopic(prefix + topic, partitions, 1) for topic in topics])
-        for future in made.values():
-            future.result()
-        self.kafka.produce(prefix + topics[0], messages)
-        return prefix
-
-    def clear(self, prefix):
-        admin = self.kafka.admin()
+        for topic in topics:
+            [made] = admin.create_topics([NewTopic(prefix + topic, PARTITIONS, 1)]).values()
+            made.result()
+        yield prefix
         ours = [name for name in admin.list_topics(timeout=30).topics if name.startswith(prefix)]
-        for future in admin.delete_topics(ours).values():
-            future.result()
+        for deleted in admin.delete_topics(ours).values():
+            deleted.result()
         self.redis.client().flushall()
 
     def worker(self, prefix, *arguments, **settings):
@@ -84,41 +79,40 @@ class Bench:
         return Aftercall(self.folder, *arguments, prefix=prefix, **stores, **settings)
 
     def through_aftercall(self, count, only=None, **settings):
-        prefix = self.backlog(calls(count, only))
-        with ExitStack() as stack:
-            stack.callback(self.clear, prefix)
-            worker = self.worker(prefix, **settings).spawn()
-            stack.callback(worker.stop)
-            return self.time(prefix, count, [worker.process])
+        with self.fresh_prefix() as prefix, self.worker(prefix, **settings) as worker:
+            return self.time(prefix, calls(count, only), [worker.process])
 
-    def time(self, prefix, count, processes):
-        """From the first hop's first output to the outbox's last, so that all the work is in it."""
+    def time(self, prefix, messages, processes):
+        """Each program is timed alike, with all of its work and none of its starting up.
+
+        One call goes through, to show that it is ready. It is then paused while the backlog goes
+        in, and the clock runs from its waking to the outbox's last event.
+        """
+        messages, admin, peak = list(messages), self.kafka.admin(), 0
         watched = [psutil.Process(process.pid) for process in processes]
-        admin, peak = self.kafka.admin(), 0
+        ends = {TopicPartition(prefix + OUTBOX, n): OffsetSpec.latest() for n in range(PARTITIONS)}
 
-        def reach(topic, target):
-            ends = {
-                TopicPartition(prefix + topic, n): OffsetSpec.latest() for n in range(PARTITIONS)
-            }
-            with closing(self.kafka.reader()) as reader:
-                spans(reader, prefix + topic)
+        def announced():
+            nonlocal peak
+            peak = max(peak, *(process.memory_info().rss for process in watched))
+            return sum(future.result().offset for future in admin.list_offsets(ends).values())
 
-            def arrived():
-                nonlocal peak
-                peak = max(peak, *(process.memory_info().rss for process in watched))
-                total = sum(future.result().offset for future in admin.list_offsets(ends).values())
-                return total if total >= target else None
+        def clocks():
+            return time.perf_counter(), sum(sum(p.cpu_times()[:2]) for p in watched)
 
-            seen = wait_for(arrived, 900, 0.1)
-            return seen, time.perf_counter(), sum(sum(p.cpu_times()[:2]) for p in watched)
-
-        _, began, cpu_before = reach(FIRST_HOP, 1)
-        filled, filled_at, _ = reach(OUTBOX, count // 10)
-        _, ended, cpu_after = reach(OUTBOX, count)
+        self.kafka.produce(prefix + ENDED, [("call_1", orjson.dumps(retell(*WRONG_NUMBER)))])
+        wait_for(lambda: self.kafka.read(prefix + OUTBOX), 120, 0.2)
+        for process in watched:
+            process.suspend()
+        self.kafka.produce(prefix + ENDED, messages)
+        began, cpu_before = clocks()
+        for process in watched:
+            process.resume()
+        wait_for(lambda: announced() > len(messages), 900, 0.05)
+        ended, cpu_after = clocks()
         return Run(
-            calls_a_second=count / (ended - began),
-            steady_calls_a_second=(count - filled) / (ended - filled_at),
-            cpu_ms_a_call=1000 * (cpu_after - cpu_before) / count,
+            calls_a_second=len(messages) / (ended - began),
+            cpu_ms_a_call=1000 * (cpu_after - cpu_before) / len(messages),
             seconds=ended - began,
             peak_mb=peak / 1e6,
         )

@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import islice
 from statistics import median
 
@@ -96,20 +96,23 @@ async def _store(bench, prefix, messages):
         changes = [
             await steps.decide(steps.redact(read_body(body), utc_now())) for _, body in batch
         ]
-        # At position 0, so that Redis is not ahead of an empty Kafka.
+        # No position moves, so that Redis is not ahead of an empty Kafka.
         assert await ledger.write(await ledger.plan(changes, utc_now()), {})
     await store.close()
 
 
 def pages(bench):
-    prefix, client = bench.backlog([]), bench.redis.client()
+    with bench.fresh_prefix() as prefix:
+        yield from _pages(bench, prefix)
+
+
+def _pages(bench, prefix):
+    client = bench.redis.client()
     asyncio.run(_store(bench, prefix, calls(SEED_CALLS)))
     key = f"{prefix}aftercall:v1:".__add__
     patterns = ("headline:*", "party:*", "campaign:*", "queue", "sample")
     indexes = [name for pattern in patterns for name in client.keys(key(pattern))]
-    with ExitStack() as stack:
-        stack.callback(bench.clear, prefix)
-        web = stack.enter_context(bench.worker(prefix, "--only", "web"))
+    with bench.worker(prefix, "--only", "web") as web:
         small, reached = _page_ms(web), web.metric("aftercall_d2_calls")
         for name in indexes:
             client.copy(name, b"seed:" + name)

@@ -5,40 +5,39 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from statistics import quantiles
+from statistics import median, quantiles
 
 import aiohttp
 import uvloop
 from confluent_kafka import TopicPartition
 
 from aftercall.signatures import sign
-from benchmarks.bench import OUTBOX, PARTITIONS, calls
+from benchmarks.bench import OUTBOX, calls
 from benchmarks.throughput import CALLS
 from tests.support.kafka import spans
 from tests.support.servers import SECRET
 
-WARM_UP_S, MEASURED_S = 8, 15
+WARM_UP_S, MEASURED_S = 15, 20
 ROLES = ("web", "redaction,extraction,resolution,aggregation")
 
 
 def latency(bench):
     """At a third of what one worker can do, with the web role in a process of its own."""
-    rate = round(bench.through_aftercall(CALLS).calls_a_second / 3)
-    for partitions in (PARTITIONS, 1):
-        delays = quantiles(_delays_ms(bench, rate, partitions), n=100)
-        figures = f"p50 {delays[49]:.0f} ms, p99 {delays[98]:.0f} ms"
-        yield f"{rate} webhooks/s, {partitions} partition(s): {figures}"
+    rounds = []
+    for _ in range(bench.rounds):
+        rate = round(bench.through_aftercall(CALLS).calls_a_second / 3)
+        delays = quantiles(_delays_ms(bench, rate), n=100)
+        rounds.append((rate, delays[49], delays[98]))
+    for name, its in zip(
+        ("webhooks/s", "p50 ms", "p99 ms"), zip(*rounds, strict=True), strict=True
+    ):
+        yield f"{name}: {median(its):,.0f} ({', '.join(f'{one:,.0f}' for one in its)})"
 
 
-def _delays_ms(bench, rate, partitions):
+def _delays_ms(bench, rate):
     messages = list(calls(rate * (WARM_UP_S + MEASURED_S)))
-    prefix = bench.backlog([], partitions=partitions)
-    with ExitStack() as stack:
-        stack.callback(bench.clear, prefix)
-        web, _ = [
-            stack.enter_context(bench.worker(prefix, "--only", roles, partitions=partitions))
-            for roles in ROLES
-        ]
+    with bench.fresh_prefix() as prefix, ExitStack() as stack:
+        web, _ = [stack.enter_context(bench.worker(prefix, "--only", roles)) for roles in ROLES]
         pool = stack.enter_context(ThreadPoolExecutor(1))
         reading = pool.submit(_read_times, bench, prefix + OUTBOX, len(messages))
         due = uvloop.run(_post(web.url, messages, rate))
@@ -66,7 +65,7 @@ async def _post(url, messages, rate):
 
 def _read_times(bench, topic, count):
     read, deadline = {}, time.monotonic() + 300
-    with closing(bench.kafka.reader()) as reader:
+    with closing(bench.kafka.reader(wait_ms=500)) as reader:
         reader.assign([TopicPartition(topic, n, 0) for n in spans(reader, topic)])
         while len(read) < count and time.monotonic() < deadline:
             if (message := reader.poll(0.1)) and not message.error():

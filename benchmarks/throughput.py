@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -34,19 +33,18 @@ def throughput(bench):
 
 
 def _baseline(bench, engine):
-    prefix = bench.backlog(calls(CALLS), HOPS)
-    process = subprocess.Popen(
-        [sys.executable, "-m", "benchmarks.baselines", engine, bench.kafka.address, prefix],
-        cwd=bench.folder,
-        env=environment() | {"PYTHONPATH": str(Path(__file__).parents[1])},
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        return bench.time(prefix, CALLS, [process])
-    finally:
-        process.kill()
-        process.wait()
-        bench.clear(prefix)
+    with bench.fresh_prefix(HOPS) as prefix:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "benchmarks.baselines", engine, bench.kafka.address, prefix],
+            cwd=bench.folder,
+            env=environment() | {"PYTHONPATH": str(Path(__file__).parents[1])},
+            stderr=subprocess.DEVNULL,
+        )
+        try:
+            return bench.time(prefix, calls(CALLS), [process])
+        finally:
+            process.kill()
+            process.wait()
 
 
 def slow_model(bench):
@@ -57,42 +55,41 @@ def slow_model(bench):
         redacted = steps.redact(read_call(call), NOW)
         return steps.without_asking(redacted, steps.listen(redacted)).status == "off"
 
-    for in_flight, count in ((64, 1920), (512, 3072)):
+    for in_flight, count in ((64, 6400), (512, 3072)):
         with OpenAIServer(delay_s=1) as server:
             model = {"openai_api_key": "k", "openai_base_url": server.base_url}
             run = bench.through_aftercall(count, asks, model_concurrency=in_flight, **model)
             assert len(server.requests) == count
         yield (
-            f"{in_flight} in flight: {run.calls_a_second:.1f} calls/s from start to end, "
-            f"{run.steady_calls_a_second:.1f} once flowing, "
+            f"{in_flight} in flight: {run.calls_a_second:.1f} calls/s "
+            f"({run.calls_a_second / in_flight:.0%}), "
             f"{run.cpu_ms_a_call:.1f} ms of CPU a call, {run.peak_mb:.0f} MB"
         )
 
 
 def second_worker(bench):
-    for size in (1, 2):
-        run, held = _with_workers(bench, size)
+    rounds = [[_with_workers(bench, size) for size in (1, 2)] for _ in range(bench.rounds)]
+    for size, results in enumerate(zip(*rounds, strict=True), 1):
+        runs, held = zip(*results, strict=True)
+        each = ", ".join(f"{run.cpu_ms_a_call:.2f}" for run in runs)
         yield (
-            f"{size} worker(s): {run.cpu_ms_a_call:.2f} ms of CPU a call, "
-            f"{run.calls_a_second:,.0f} calls/s, partitions of calls.ended {held}"
+            f"{size} worker(s): {median(run.cpu_ms_a_call for run in runs):.2f} ms of CPU a call "
+            f"({each}), {median(run.calls_a_second for run in runs):,.0f} calls/s, "
+            f"partitions of calls.ended {held[0]}"
         )
 
 
 def _with_workers(bench, size):
-    prefix, admin = bench.backlog([]), bench.kafka.admin()
-    group = f"{prefix}aftercall-redaction"
+    admin = bench.kafka.admin()
 
     def shares():
+        group = f"{prefix}aftercall-redaction"
         members = admin.describe_consumer_groups([group])[group].result().members
         held = [len(member.assignment.topic_partitions) for member in members]
         return len(held) == size and all(held) and held
 
-    with ExitStack() as stack:
-        stack.callback(bench.clear, prefix)
+    with bench.fresh_prefix() as prefix, ExitStack() as stack:
         workers = [stack.enter_context(bench.worker(prefix)) for _ in range(size)]
         held = wait_for(shares)
         wait_for(lambda: all(worker.ready() for worker in workers))
-        messages = list(calls(CALLS))
-        sending = stack.enter_context(ThreadPoolExecutor(1))
-        sending.submit(bench.kafka.produce, prefix + "calls.ended", messages)
-        return bench.time(prefix, CALLS, [worker.process for worker in workers]), held
+        return bench.time(prefix, calls(CALLS), [worker.process for worker in workers]), held
