@@ -81,7 +81,9 @@ def conclude(
             reviewed = len(state.applied_reviews) > len(start.applied_reviews)
             # Erasure takes a call's events out of the embedded outbox; an opt-out must get through.
             erased_opt_out = state.text == "erased" != start.text and opts_out(state)
-            state = revise(state, policy, now, force=reviewed or erased_opt_out)
+            # A repeat may stand for an event that was never sent, and that cannot be once reworded.
+            owed = state.text != start.text and bool(kinds - _SILENT - {"erase"})
+            state = revise(state, policy, now, force=reviewed or erased_opt_out or owed)
         state = state.model_copy(update={"version": start.version + 1})
     announce = bool(state.event and not state.reworded and kinds - _SILENT)
     return Update(call_id, before, state, announce or len(state.history) > len(start.history))

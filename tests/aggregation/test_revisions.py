@@ -250,6 +250,16 @@ async def test_expiry_undoes_no_review_and_what_it_rewords_is_never_sent():
     assert (len(call.sent), "giraffe" in call.state.model_dump_json()) == (3, False)
 
 
+@pytest.mark.parametrize("forget", ["expire_text", "erase"])
+async def test_an_event_whose_sending_died_is_not_lost_when_the_text_goes(forget):
+    correction = review(d2Party="GATEKEEPER")
+    call = after(await decide(retell(*UNCLEAR, analysis={"call_summary": "Hm."})), correction)
+    del call.sent[1:]
+    call.take(correction, order(forget))
+    data = json.loads(call.sent[-1])["data"]
+    assert (data["revision"], data["source"], data["summary"]) == (3, "reviewer", None)
+
+
 async def test_news_that_comes_with_an_expiry_is_still_announced():
     call = after(await decide(retell(*REFUSAL, event="call_ended")))
     call.take(await decide(retell(*OPT_OUT)), order("expire_text"))
