@@ -74,10 +74,7 @@ class _Consumer(driver.Consumer):
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
         """Around a rebalance Faust drops events. So a batch is offered until an agent takes it."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                for batch in list(self.tenure.untaken()):
-                    await batch.taken.wait()
+        await self._let_agents_take(timeout)
         if not await self.app.wait_for_room(timeout):
             return {}
         if not any(self.tenure.untaken()):
@@ -86,6 +83,12 @@ class _Consumer(driver.Consumer):
             tenure.admit({TP(*partition): records for partition, records in polled.items()})
         # Faust routes an event by its partition, and any of a batch's will do.
         return {min(batch.first_offsets): [batch] for batch in self.tenure.untaken()}
+
+    async def _let_agents_take(self, timeout_s: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                for batch in list(self.tenure.untaken()):
+                    await batch.taken.wait()
 
     def _to_message(self, tp: TP, record: Batch) -> BatchMessage:
         message = BatchMessage(
@@ -105,7 +108,7 @@ class _Consumer(driver.Consumer):
         return message
 
     def _filter_committable_offsets(self, tps: object) -> dict[TP, int]:
-        return self.tenure.offsets_to_commit()
+        return self.tenure.take_offsets()
 
     async def perform_seek(self) -> None:
         """Faust would go back for the events that it dropped. They are offered again instead."""

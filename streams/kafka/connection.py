@@ -1,5 +1,6 @@
 """How every Kafka client of ours connects, and how its failures come out."""
 
+import asyncio
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -58,4 +59,14 @@ async def open_reader(
             await reader.start()
         yield reader
     finally:
+        await _stop(reader)
+
+
+async def _stop(reader: AIOKafkaConsumer) -> None:
+    """While it waits to retry a fetch, aiokafka's `stop` raises its own task's cancellation."""
+    try:
         await reader.stop()
+    except asyncio.CancelledError:
+        await reader._client.close()
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise

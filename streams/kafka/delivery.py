@@ -6,8 +6,8 @@ when acknowledgements come out of order. So:
 1. Agents acknowledge nothing to Faust, and each batch runs in a task of its own.
 2. A handler returns only once its results are confirmed. If it raises, the process ends.
 3. No commit passes a record that was fetched and is not finished.
-4. A rebalance waits briefly for work in hand and commits it. What finishes later counts for
-   nothing, since the partition may be another's by then; it will be delivered again.
+4. A rebalance waits briefly for work in hand and tries to commit it. What finishes later counts
+   for nothing, since the partition may be another's by then; it will be delivered again.
 """
 
 import asyncio
@@ -20,6 +20,7 @@ from aiokafka import ConsumerRecord
 from faust import Stream
 
 from streams.extractor import MAX_IN_EXTRACTION
+from streams.faults import Refusal
 from streams.kafka.batching import BatchingApp, BatchMessage
 from streams.kafka.offsets import Batch
 from streams.metrics import Metrics, Stage
@@ -99,6 +100,11 @@ class Delivery:
         except Exception as error:
             self.failure = error
             return
+        except asyncio.CancelledError:
+            # Left at that, its partitions would never be committed again.
+            if not self._stopping:
+                self.failure = Refusal(f"a batch in {self.stage} was cancelled")
+            raise
         batch.finish()
         self.progress()
         self._hold(-len(records), -size)

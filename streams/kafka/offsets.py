@@ -19,7 +19,7 @@ class Batch:
     taken: asyncio.Event = field(default_factory=asyncio.Event)
 
     def take(self) -> list[ConsumerRecord]:
-        """Its records, to the first who asks. None once the partitions may be another's."""
+        """Its records go to the first who asks, and to nobody once the tenure is over."""
         records, self.records = self.records, []
         self.taken.set()
         return [] if self.tenure.over else records
@@ -39,7 +39,7 @@ class Tenure:
         self.over = False
         self.unfinished: list[Batch] = []
         self._fetched_to: dict[TP, int] = {}
-        self._committed: dict[TP, int] = {}
+        self._given: dict[TP, int] = {}
 
     def admit(self, polled: Mapping[TP, list[ConsumerRecord]]) -> None:
         by_topic: dict[str, Batch] = defaultdict(lambda: Batch(self))
@@ -53,12 +53,12 @@ class Tenure:
     def untaken(self) -> Iterator[Batch]:
         return (batch for batch in self.unfinished if not batch.taken.is_set())
 
-    def offsets_to_commit(self) -> dict[TP, int]:
-        """Those that have moved since the last time of asking."""
+    def take_offsets(self) -> dict[TP, int]:
+        """Those to commit now. Each is given once: a commit fails only as a tenure ends."""
         safe = dict(self._fetched_to)
         for batch in self.unfinished:
             for partition, first in batch.first_offsets.items():
                 safe[partition] = min(safe[partition], first)
-        moved = dict(safe.items() - self._committed.items())
-        self._committed = safe
+        moved = dict(safe.items() - self._given.items())
+        self._given = safe
         return moved

@@ -60,6 +60,9 @@ def app_options(settings: PipelineSettings) -> dict[str, Any]:
         # How long a killed worker's partitions stand idle.
         "broker_session_timeout": settings.kafka_session_timeout_s,
         "broker_heartbeat_interval": 1,
+        # Faust does not poll with no partition or no room, and aiokafka would leave the group for
+        # good. The watchdog ends a worker that is really stuck.
+        "broker_max_poll_interval": 10 * 365 * 24 * 3600,
         "broker_rebalance_timeout": 30,
         "broker_request_timeout": 40,
         "stream_recovery_delay": 0,

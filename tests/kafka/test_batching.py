@@ -3,16 +3,19 @@
 import asyncio
 import hashlib
 import inspect
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 
+import aiokafka
 import faust
 import pytest
 from confluent_kafka import TopicPartition
 from faust.contrib.asgi import faust_app_running
+from faust.tables import recovery
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 
 from streams.kafka import batching, topics, topology
+from streams.kafka.connection import open_reader
 from streams.metrics import Metrics
 from tests.support.calls import settings
 
@@ -28,7 +31,8 @@ LEANED_ON = [
     consumer.ThreadDelegateConsumer.__init__,
     consumer.ThreadDelegateConsumer._getmany,
     consumer.ThreadDelegateConsumer.threadsafe_partitions_revoked,
-    driver.AIOKafkaConsumerThread.on_start,
+    recovery.Recovery._resume_streams,
+    driver.AIOKafkaConsumerThread._create_consumer,
     driver.AIOKafkaConsumerThread.getmany,
     driver.AIOKafkaConsumerThread._fetch_records,
 ]
@@ -37,7 +41,7 @@ LEANED_ON = [
 def test_faust_is_as_it_was_when_the_overrides_were_written():
     source = "".join(map(inspect.getsource, LEANED_ON))
     digest = hashlib.sha256(source.encode()).hexdigest()[:16]
-    assert digest == "6d9bd7e969b6f7cb", (
+    assert digest == "a965b907b85c499b", (
         "read the changes, run the long fault drills, then update this"
     )
 
@@ -48,9 +52,11 @@ async def shared(on_kafka):
     return shared
 
 
-def running(shared, handle):
+@asynccontextmanager
+async def running(shared, handle):
     delivery = topology.build("redaction", {topics.ENDED: handle}, shared, Metrics())
-    return faust_app_running(delivery.app)
+    async with faust_app_running(delivery.app):
+        yield delivery
 
 
 async def until(condition):
@@ -103,6 +109,41 @@ async def test_a_slow_batch_holds_back_the_commit_of_its_own_partitions_only(kaf
 
 
 async def test_the_first_stage_asks_the_broker_to_let_calls_gather(shared):
-    async with running(shared, None) as app:
-        fetcher = app.consumer._thread._consumer._fetcher
+    async with running(shared, None) as delivery:
+        fetcher = delivery.app.consumer._thread._consumer._fetcher
         assert (fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes) == (80, 256 * 1024)
+
+
+async def test_a_spare_worker_with_no_partition_stays_in_its_group(shared):
+    async with running(shared, None) as delivery:
+        coordinator = delivery.app.consumer._thread._consumer._coordinator
+        assert coordinator._max_poll_interval > 365 * 24 * 3600
+
+
+async def test_a_batch_that_is_cancelled_by_accident_ends_the_worker(kafka, shared):
+    async def handle(records):
+        raise asyncio.CancelledError
+
+    kafka.produce(shared.prefix + topics.ENDED, [("a", "{}")])
+    async with running(shared, handle) as delivery:
+        await until(lambda: delivery.failure)
+    assert str(delivery.failure) == "a batch in redaction was cancelled"
+
+
+async def test_a_reader_closes_while_it_waits_to_fetch_again(shared):
+    failed = []
+
+    async def broker_away(*arguments, **named):
+        failed.append(True)
+        raise aiokafka.errors.NodeNotReadyError
+
+    async def read():
+        async with open_reader(shared) as reader:
+            reader.assign([partition := aiokafka.TopicPartition(shared.prefix + topics.ENDED, 0)])
+            await reader.end_offsets([partition])
+            reader._client.send = broker_away
+            reader.seek(partition, 0)
+            await until(lambda: failed)
+        return "closed"
+
+    assert await asyncio.gather(read(), return_exceptions=True) == ["closed"]

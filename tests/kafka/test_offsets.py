@@ -36,12 +36,12 @@ def test_the_committed_offset_is_always_the_first_unfinished_record(steps):
             assert len({record.tp.topic for record in its_records}) == 1
             batch.finish()
             finished |= {(record.tp, record.offset) for record in its_records}
-        committed |= tenure.offsets_to_commit()
+        committed |= tenure.take_offsets()
         assert committed == {
             p: next(n for n in range(end + 1) if (p, n) not in finished)
             for p, end in fetched.items()
         }
-    assert tenure.offsets_to_commit() == {}
+    assert tenure.take_offsets() == {}
 
 
 def test_a_batch_is_handed_out_once_and_not_after_a_rebalance():
