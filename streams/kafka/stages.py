@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
-from time import monotonic
 from typing import TypeVar, cast, get_args
 
 from aiokafka import ConsumerRecord
@@ -23,6 +22,7 @@ from streams.kafka import topics
 from streams.kafka.backend import PROVIDER_HEADER, KafkaBackend, keyed
 from streams.kafka.dead_letters import dead_letter, sent_at
 from streams.kafka.publisher import Outgoing
+from streams.kafka.shuttle import Shuttle
 from streams.kafka.tray import Tray
 from streams.ledger import Plan
 from streams.metrics import Metrics, Stage
@@ -32,8 +32,10 @@ _REDACTED = TypeAdapter(Redacted)
 _EXTRACTION: TypeAdapter[Extraction] = TypeAdapter(Extraction)
 _CHANGE: TypeAdapter[Change] = TypeAdapter(Change)
 _CLOUD_EVENT = (("content-type", b"application/cloudevents+json"),)
-# Answers come one by one, and go on together so as to share the trip through the other stages.
-_ANSWERS_LEAVE_EVERY_S = 0.2
+# How long these may wait for company on their way to resolution: a call that skipped extraction,
+# for those that came in with it; and an answer from the model, for the next few.
+_SILENT_WAIT_S = 0.06
+_ANSWER_WAIT_S = 0.2
 
 T = TypeVar("T")
 Records = Sequence[ConsumerRecord]
@@ -54,6 +56,7 @@ class Stages:
         self._metrics = metrics
         self._clock = clock
         self._computing = asyncio.Lock()
+        self._shuttle = Shuttle(self._send)
         self._writing = asyncio.Lock()
         self._unwritten: list[ConsumerRecord] = []
         self._next_write: asyncio.Task[None] | None = None
@@ -63,7 +66,13 @@ class Stages:
     async def redact(self, records: Records) -> None:
         raw = await self._tray("redaction", records).each(_read_ended)
         redacted = await raw.each(lambda arrived: self._steps.redact(*arrived))
-        await self._send_on(await redacted.each(self._after_redaction))
+        out = _outgoing(await redacted.each(self._after_redaction))
+        spoken = [message for message in out if message.topic == topics.REDACTED]
+        rest = [message for message in out if message.topic != topics.REDACTED]
+        await asyncio.gather(
+            self._send(spoken),
+            self._shuttle.carry(rest, leave_within_s=_SILENT_WAIT_S if spoken else 0),
+        )
 
     async def extract(self, records: Records) -> None:
         calls = await self._tray("extraction", records).each(_reader(_REDACTED))
@@ -72,34 +81,36 @@ class Stages:
             lambda one: None if isinstance(one, Question) else keyed(topics.EXTRACTED, one)
         )
         answers = [self._answer(r, one) for r, one in read.items if isinstance(one, Question)]
+        sending = self._shuttle.carry(_outgoing(settled), leave_within_s=0)
         # A drain cancels the questions not yet asked; the others' answers must still go on.
-        for result in await asyncio.gather(
-            self._send_on(settled), *answers, return_exceptions=True
-        ):
+        for result in await asyncio.gather(sending, *answers, return_exceptions=True):
             if result is not None:
                 raise result
 
     async def resolve(self, records: Records) -> None:
         read = await self._tray("resolution", records).each(_reader(_EXTRACTION))
         changes = await read.each(self._steps.resolve_or_pass)
-        await self._send_on(await changes.each(partial(keyed, topics.RESOLVED)))
+        await self._send(_outgoing(await changes.each(partial(keyed, topics.RESOLVED))))
 
     async def admit_reviews(self, records: Records) -> None:
         """Reviews join the other changes, so that a call has one writer."""
-        await self._send_on(await self._tray("aggregation", records).each(_admit_review))
+        await self._send(_outgoing(await self._tray("aggregation", records).each(_admit_review)))
 
     async def aggregate(self, records: Records) -> None:
         """There is one write at a time. Batches that arrive during it share the next."""
         self._unwritten += records
-        self._next_write = self._next_write or asyncio.create_task(self._aggregate())
+        self._next_write = self._next_write or asyncio.create_task(self._write_next())
         await self._next_write
 
-    async def _aggregate(self) -> None:
-        """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch finished."""
+    async def _write_next(self) -> None:
         async with self._writing:
             records, self._unwritten, self._next_write = self._unwritten, [], None
-            changes = await self._tray("aggregation", records).each(_reader(_CHANGE))
-            plan = await patiently(partial(self._store, changes.items))
+            await self._aggregate(records)
+
+    async def _aggregate(self, records: Records) -> None:
+        """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch finished."""
+        changes = await self._tray("aggregation", records).each(_reader(_CHANGE))
+        plan = await patiently(partial(self._store, changes.items))
         self._metrics.stored(plan.updates, self._clock())
 
         out = [_announcement(update) for update in plan.updates if update.announce]
@@ -127,8 +138,7 @@ class Stages:
             message = keyed(topics.EXTRACTED, await self._extractor.answer(question))
         except Exception as error:
             message = self._set_aside("extraction", record, error)
-        await asyncio.sleep(-monotonic() % _ANSWERS_LEAVE_EVERY_S)
-        await self._send([message])
+        await self._shuttle.carry([message], leave_within_s=_ANSWER_WAIT_S)
         self.on_answer()
 
     def _after_redaction(self, call: RedactedCall) -> Outgoing:
@@ -144,18 +154,20 @@ class Stages:
         items = [(record, record) for record in records]
         return Tray(items, partial(self._set_aside, stage), self._computing)
 
-    async def _send_on(self, tray: Tray[Outgoing]) -> None:
-        await self._send([*(message for _, message in tray.items), *tray.dead_letters])
-
     async def _send(self, out: Sequence[Outgoing]) -> None:
         if out:
             await patiently(partial(self._backend.publisher.publish, out))
 
     def _set_aside(self, stage: Stage, record: ConsumerRecord, error: Exception) -> Outgoing:
+        """A refusal is no fault of the record's, and ends the process instead."""
         if isinstance(error, Refusal):
             raise error
         self._metrics.dead_letters.labels(stage).inc()
         return dead_letter(record, error, self._steps.settings.prefix)
+
+
+def _outgoing(tray: Tray[Outgoing]) -> list[Outgoing]:
+    return [message for _, message in tray.items] + tray.dead_letters
 
 
 def _read_ended(record: ConsumerRecord) -> tuple[Call, datetime] | None:
