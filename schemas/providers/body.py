@@ -49,6 +49,9 @@ def _parse_loose(body: bytes) -> object:
         cause = TOO_DEEP
     except json.JSONDecodeError as error:
         cause = f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
+        # From Python 3.12, `json` reads deeper than orjson does.
+        if error.msg == "depth limit exceeded":
+            cause = TOO_DEEP
     except ValueError:
         cause = "not valid JSON: a number is too long"
     # Raised out here, because the errors above carry the document with them.

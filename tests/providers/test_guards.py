@@ -84,9 +84,10 @@ def test_each_limit_admits_its_own_size_and_refuses_one_more(body_of, limit, cau
         read_body(body_of(limit + 1))
 
 
-def test_nesting_too_deep_for_the_parser_is_refused_the_same_way():
+@pytest.mark.parametrize("depth", [1_100, 5_000, 100_000])
+def test_nesting_too_deep_for_the_parser_is_refused_the_same_way(depth):
     with pytest.raises(BadRecord, match="254 levels"):
-        read_body(nested(100_000))
+        read_body(nested(depth))
 
 
 @pytest.mark.parametrize(
