@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import cycle, islice
+from statistics import median
 
 import orjson
 import psutil
@@ -44,6 +45,12 @@ def calls(count, only=None):
     for source in islice(cycle([silent, spoken, silent, spoken, silent]), count):
         body = next(source)
         yield body["call"]["call_id"], orjson.dumps(body)
+
+
+def median_and_each(figures, unit, form=",.0f"):
+    """As in "365 calls/s (356, 376, 365)"."""
+    each = ", ".join(format(figure, form) for figure in figures)
+    return f"{median(figures):{form}} {unit} ({each})"
 
 
 @dataclass

@@ -5,14 +5,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from statistics import median, quantiles
+from statistics import quantiles
 
 import aiohttp
 import uvloop
 from confluent_kafka import TopicPartition
 
 from aftercall.signatures import sign
-from benchmarks.bench import OUTBOX, calls
+from benchmarks.bench import OUTBOX, calls, median_and_each
 from benchmarks.throughput import CALLS
 from tests.support.kafka import spans
 from tests.support.servers import SECRET
@@ -28,10 +28,10 @@ def latency(bench):
         rate = round(bench.through_aftercall(CALLS).calls_a_second / 3)
         delays = quantiles(_delays_ms(bench, rate), n=100)
         rounds.append((rate, delays[49], delays[98]))
-    for name, its in zip(
-        ("webhooks/s", "p50 ms", "p99 ms"), zip(*rounds, strict=True), strict=True
-    ):
-        yield f"{name}: {median(its):,.0f} ({', '.join(f'{one:,.0f}' for one in its)})"
+    rates, p50s, p99s = zip(*rounds, strict=True)
+    yield median_and_each(rates, "webhooks/s")
+    yield median_and_each(p50s, "ms at p50")
+    yield median_and_each(p99s, "ms at p99")
 
 
 def _delays_ms(bench, rate):

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.baselines import HOPS
-from benchmarks.bench import calls
+from benchmarks.bench import calls, median_and_each
 from schemas.providers import read_call
 from streams.steps import Steps
 from tests.support.calls import NOW, settings
@@ -25,9 +25,9 @@ def throughput(bench):
             runs[engine].append(_baseline(bench, engine))
     rate = {name: median(run.calls_a_second for run in its) for name, its in runs.items()}
     for name, its in runs.items():
-        each = ", ".join(f"{run.calls_a_second:,.0f}" for run in its)
+        speed = median_and_each([run.calls_a_second for run in its], "calls/s")
         cpu_ms = median(run.cpu_ms_a_call for run in its)
-        yield f"{name}: {rate[name]:,.0f} calls/s ({each}), {cpu_ms:.2f} ms of CPU a call"
+        yield f"{name}: {speed}, {cpu_ms:.2f} ms of CPU a call"
     yield f"aftercall / stock Faust: {rate['aftercall'] / rate['faust']:.2f}x"
     yield f"aftercall / aiokafka alone: {rate['aftercall'] / rate['aiokafka']:.0%}"
 
@@ -71,10 +71,10 @@ def second_worker(bench):
     rounds = [[_with_workers(bench, size) for size in (1, 2)] for _ in range(bench.rounds)]
     for size, results in enumerate(zip(*rounds, strict=True), 1):
         runs, held = zip(*results, strict=True)
-        each = ", ".join(f"{run.cpu_ms_a_call:.2f}" for run in runs)
+        cpu = median_and_each([run.cpu_ms_a_call for run in runs], "ms of CPU a call", ".2f")
         yield (
-            f"{size} worker(s): {median(run.cpu_ms_a_call for run in runs):.2f} ms of CPU a call "
-            f"({each}), {median(run.calls_a_second for run in runs):,.0f} calls/s, "
+            f"{size} worker(s): {cpu}, "
+            f"{median(run.calls_a_second for run in runs):,.0f} calls/s, "
             f"partitions of calls.ended {held[0]}"
         )
 
