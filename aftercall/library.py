@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from aftercall.batch import decide_all
+from aftercall.commands.run import decide_all
 from aftercall.settings import load_settings
 from schemas.base import BadRecord
 from schemas.providers import read_call

@@ -6,7 +6,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import NoDecode
 
 from schemas.call import Provider
-from streams.faults import Refusal
+from streams.errors import Refusal
 from streams.settings import Pairs, PipelineSettings
 
 

@@ -13,7 +13,7 @@ import psutil
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewTopic, OffsetSpec
 
-from aftercall.rehearsal import rehearsal_calls
+from aftercall.commands.rehearsal import rehearsal_calls
 from tests.support.calls import WRONG_NUMBER, retell
 from tests.support.servers import Aftercall, wait_for
 

@@ -13,10 +13,10 @@ import psutil
 from benchmarks.bench import answered, calls, unanswered
 from schemas.providers import read_body
 from streams.clock import utc_now
-from streams.ledger import Ledger
+from streams.state.store import Store
+from streams.state.tables import Tables
+from streams.state.writer import CallStateWriter
 from streams.steps import Steps
-from streams.store import Store
-from streams.tables import Tables
 from tests.support.calls import settings
 from tests.support.servers import environment
 
@@ -91,13 +91,13 @@ def redis_memory(bench):
 
 async def _store(bench, prefix, messages):
     steps, store = Steps(settings()), Store(bench.redis.url, prefix)
-    ledger = Ledger(Tables(store), steps.policy)
+    writer = CallStateWriter(Tables(store), steps.policy)
     while batch := list(islice(messages, 200)):
         changes = [
             await steps.decide(steps.redact(read_body(body), utc_now())) for _, body in batch
         ]
         # No position moves, so that Redis is not ahead of an empty Kafka.
-        assert await ledger.write(await ledger.plan(changes, utc_now()), {})
+        assert await writer.write(await writer.plan(changes, utc_now()), {})
     await store.close()
 
 

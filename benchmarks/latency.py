@@ -11,7 +11,7 @@ import aiohttp
 import uvloop
 from confluent_kafka import TopicPartition
 
-from aftercall.signatures import sign
+from aftercall.web.signatures import sign
 from benchmarks.bench import OUTBOX, calls, median_and_each
 from benchmarks.throughput import CALLS
 from tests.support.kafka import spans

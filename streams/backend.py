@@ -9,7 +9,7 @@ from schemas.call import Call
 from schemas.messages import Change, DeadLetter, Redacted
 from schemas.rules import Rule
 from streams.settings import PipelineSettings
-from streams.tables import Tables
+from streams.state.tables import Tables
 
 
 @dataclass(frozen=True, slots=True)

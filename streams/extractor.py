@@ -14,11 +14,11 @@ from schemas.call import RedactedCall
 from schemas.extraction import Heard, ModelAnswer
 from schemas.messages import Extracted, Parked, Redacted
 from schemas.rules import Rule
-from streams.answers import Answers
-from streams.faults import patiently
+from streams.errors import retry_while_unavailable
 from streams.metrics import Metrics
+from streams.model.answers import Answers
+from streams.state.tables import Tables
 from streams.steps import NOT_NEEDED, Steps
-from streams.tables import Tables
 
 log = structlog.get_logger()
 
@@ -87,6 +87,6 @@ class Extractor:
 
     async def _live_rules(self) -> list[Rule]:
         if monotonic() > self._rules_fresh_until:
-            self._rules = await patiently(partial(self._tables.rules, live_only=True))
+            self._rules = await retry_while_unavailable(partial(self._tables.rules, live_only=True))
             self._rules_fresh_until = monotonic() + _RULES_FRESH_S
         return self._rules

@@ -17,7 +17,7 @@ from schemas.call import Mode, Provider, RedactedCall
 from schemas.disposition import HEADLINES
 from schemas.extraction import ModelFailure, Usage
 from schemas.state import CallState
-from streams.indexes import PARTIES
+from streams.state.indexes import PARTIES
 
 Stage = Literal["redaction", "extraction", "resolution", "aggregation"]
 STAGES: tuple[Stage, ...] = get_args(Stage)

@@ -8,7 +8,7 @@ from typing import Protocol
 from agents.model import Model
 from streams.backend import Backend
 from streams.clock import Clock, utc_now
-from streams.faults import Unavailable
+from streams.errors import Unavailable
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
 

@@ -17,7 +17,7 @@ from schemas.call import Call, RedactedCall
 from schemas.extraction import Heard, ModelAnswer
 from schemas.messages import Extracted, Parked, Resolved
 from schemas.rules import RuleSet
-from streams.faults import Refusal
+from streams.errors import Refusal
 from streams.settings import PipelineSettings
 
 log = structlog.get_logger()
@@ -89,8 +89,8 @@ async def open_model(settings: PipelineSettings) -> AsyncIterator[Model | None]:
         return
 
     # The SDK takes over a second to import.
-    from streams.breaker import Breaker
-    from streams.openai_model import OpenAIModel
+    from streams.model.breaker import Breaker
+    from streams.model.client import OpenAIModel
 
     model = OpenAIModel(
         api_key=settings.openai_api_key.get_secret_value(),

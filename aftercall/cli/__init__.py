@@ -25,7 +25,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from streams.faults import Refusal, Unavailable
+        from streams.errors import Refusal, Unavailable
 
         if isinstance(error, Refusal | Unavailable):
             sys.exit(f"aftercall: {error}")

@@ -23,8 +23,8 @@ def evaluate(
     """Score the verdicts on labelled calls, and list the misses."""
     import asyncio
 
-    from aftercall.accuracy.evaluation import evaluate_files
-    from aftercall.accuracy.wording import as_text
+    from aftercall.commands.accuracy.evaluation import evaluate_files
+    from aftercall.commands.accuracy.wording import as_text
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 
@@ -46,7 +46,7 @@ def explain(
     """Show how one call was decided: each step's candidates, the quotes and the waterfall."""
     import asyncio
 
-    from aftercall.accuracy.explanation import explain_call
+    from aftercall.commands.accuracy.explanation import explain_call
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 

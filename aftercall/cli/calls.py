@@ -19,8 +19,8 @@ def run(
     """Decide the calls in files. Needs no broker, server or key."""
     import asyncio
 
-    from aftercall import report
-    from aftercall.batch import decide_all
+    from aftercall.cli import run_table as report
+    from aftercall.commands.run import decide_all
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
     from streams.clock import utc_now
@@ -56,8 +56,8 @@ def serve(
     ] = None,
 ) -> None:
     """Take webhooks, run the agents, and serve the console and /metrics."""
-    from aftercall import serving
     from aftercall.settings import load_settings
+    from aftercall.web import serving
 
     roles = [role.strip() for role in only.split(",")] if only else serving.ROLES
     serving.serve_until_stopped(load_settings(), roles, host, port)
@@ -68,7 +68,7 @@ def send(files: Files, timezone: Timezone = None, date_order: DateOrder = None) 
     """Hand the calls in files to the pipeline: to calls.ended, or to the embedded store."""
     import asyncio
 
-    from aftercall import sending
+    from aftercall.commands import send as sending
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 

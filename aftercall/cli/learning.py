@@ -31,7 +31,7 @@ def list_rules(
     """List the rules, oldest first."""
     import asyncio
 
-    from aftercall.rules import commands as work
+    from aftercall.commands.rules import commands as work
     from aftercall.settings import load_settings
 
     asyncio.run(work.list_rules(load_settings(), campaign, status, as_json=as_json))
@@ -42,7 +42,7 @@ def show(rule_id: RuleId, as_json: Json = False) -> None:
     """Show a rule with its sources, history and gate report."""
     import asyncio
 
-    from aftercall.rules import commands as work
+    from aftercall.commands.rules import commands as work
     from aftercall.settings import load_settings
 
     asyncio.run(work.show(load_settings(), rule_id, as_json=as_json))
@@ -73,7 +73,7 @@ def evaluate(
     """Decide later reviewed calls with the rule and without it. Nothing goes live."""
     import asyncio
 
-    from aftercall.rules import commands as work
+    from aftercall.commands.rules import commands as work
     from aftercall.settings import load_settings
 
     asyncio.run(
@@ -93,7 +93,7 @@ def promote(
     """Put a rule that passed the gate, or met its bar, into the campaign's prompt."""
     import asyncio
 
-    from aftercall.rules import commands as work
+    from aftercall.commands.rules import commands as work
     from aftercall.settings import load_settings
 
     asyncio.run(work.promote(load_settings(), rule_id, by))
@@ -108,7 +108,7 @@ def retire(
     """Take a rule out of the prompt, or turn a candidate down."""
     import asyncio
 
-    from aftercall.rules import commands as work
+    from aftercall.commands.rules import commands as work
     from aftercall.settings import load_settings
 
     asyncio.run(work.retire(load_settings(), rule_id, by, reason))
@@ -131,7 +131,7 @@ def export(
     """Write the stored call records to standard output."""
     import asyncio
 
-    from aftercall import exporting
+    from aftercall.commands import export as exporting
     from aftercall.settings import load_settings
 
     if reviewed + suppressions + rehearsals > 1:

@@ -34,7 +34,7 @@ def markers(
     store: Annotated[bool, typer.Option("--store", help="Import them into the store.")] = False,
 ) -> None:
     """Add the aggregate and the behaviour summary to markers made elsewhere."""
-    from aftercall.coaching.importing import import_markers
+    from aftercall.commands.coaching.importing import import_markers
 
     raise typer.Exit(import_markers(files, store=store))
 
@@ -50,7 +50,7 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show what sets won calls apart from lost ones."""
-    from aftercall.coaching.reports import show_comparison
+    from aftercall.commands.coaching.reports import show_comparison
 
     filters = _filters(campaign, agent, since, until, schema_version)
     raise typer.Exit(show_comparison(files or [], filters, as_json=as_json))
@@ -69,7 +69,7 @@ def playbook(
     ] = True,
 ) -> None:
     """Write Markdown coaching from the comparison of won and lost calls."""
-    from aftercall.coaching.reports import show_playbook
+    from aftercall.commands.coaching.reports import show_playbook
 
     filters = _filters(campaign, agent, since, until, schema_version)
     raise typer.Exit(show_playbook(files or [], filters, use_model=model))

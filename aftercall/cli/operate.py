@@ -36,7 +36,7 @@ def replay(
     """List the dead letters, or run calls again."""
     import asyncio
 
-    from aftercall.recovery import replay as replaying
+    from aftercall.commands import replay as replaying
     from aftercall.settings import load_settings
 
     if dead_letters + failed + (redecide or rules) > 1:
@@ -65,7 +65,7 @@ def rebuild(
     """Restore Redis from Kafka, with revisions, reviews and rules. No event is sent."""
     import asyncio
 
-    from aftercall.recovery.rebuild import rebuild as restore
+    from aftercall.commands.rebuild import rebuild as restore
     from aftercall.settings import load_settings
 
     entries = asyncio.run(restore(load_settings(), force=force))
@@ -82,7 +82,7 @@ def erase(
     """Remove calls' text for good. An opt-out's number stays on the suppression list."""
     import asyncio
 
-    from aftercall.recovery.erase import erase as forget
+    from aftercall.commands.erase import erase as forget
     from aftercall.settings import load_settings
 
     if not (call_ids or phone):

@@ -29,8 +29,8 @@ def rehearse(
     import secrets
     from datetime import UTC, datetime
 
-    from aftercall.rehearsal import rehearsal_calls
-    from aftercall.rehearsal.output import paced, write_lines
+    from aftercall.commands.rehearsal import rehearsal_calls
+    from aftercall.commands.rehearsal.output import paced, write_lines
 
     if send and out:
         fail("choose one of --send and --out")
@@ -39,7 +39,7 @@ def rehearse(
     if rate:
         calls = paced(calls, rate)
     if send:
-        from aftercall.sending import send_records
+        from aftercall.commands.send import send_records
 
         typer.echo(f"Sent {send_records(calls):,} rehearsed calls (seed {seed}).", err=True)
         return

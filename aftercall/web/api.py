@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
 from pydantic import ValidationError
 
-from aftercall.reviewing import give_review
+from aftercall.commands.review import give_review
 from aftercall.web.service import Served, read_limited, require_local
 from schemas.base import BadRecord
 from schemas.call import Mode

@@ -3,10 +3,10 @@
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
-from aftercall.console import install_console
 from aftercall.web import api, probes, webhooks
+from aftercall.web.console import install_console
 from aftercall.web.service import Service
-from streams.faults import Unavailable
+from streams.errors import Unavailable
 
 
 def create_app(service: Service, *, web: bool = True) -> FastAPI:

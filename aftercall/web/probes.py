@@ -9,8 +9,8 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from aftercall.web.service import Served
-from streams.faults import Unavailable
-from streams.scrape import scrape
+from streams.errors import Unavailable
+from streams.state.scrape import scrape
 
 router = APIRouter()
 

@@ -6,14 +6,14 @@ from typing import cast, get_args
 import structlog
 from fastapi import HTTPException, Request, Response
 
-from aftercall.signatures import verify
 from aftercall.web.service import Service, read_limited
+from aftercall.web.signatures import verify
 from schemas.base import BadRecord
 from schemas.call import Provider
 from schemas.providers import read_body
 from schemas.providers.limits import MAX_BODY_BYTES
 from streams.backend import Arrival
-from streams.faults import Refusal, Unavailable
+from streams.errors import Refusal, Unavailable
 from streams.metrics import WebhookResult
 
 log = structlog.get_logger()

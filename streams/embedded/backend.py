@@ -15,13 +15,13 @@ from streams.backend import Arrival
 from streams.clock import Clock, utc_now
 from streams.embedded.outbox import Outbox, microseconds
 from streams.embedded.valkey import open_store, rewrite_file
-from streams.faults import cause_of
-from streams.ledger import Ledger, TextCommand
+from streams.errors import cause_of
 from streams.metrics import Metrics
 from streams.settings import PipelineSettings
+from streams.state.store import Store
+from streams.state.tables import Tables
+from streams.state.writer import CallStateWriter, TextCommand
 from streams.steps import Steps
-from streams.store import Store
-from streams.tables import Tables
 
 log = structlog.get_logger()
 
@@ -52,7 +52,7 @@ class EmbeddedBackend:
         self._settings = settings
         self._metrics = metrics
         self._clock = clock
-        self._ledger = Ledger(self.tables, settings.policy)
+        self._writer = CallStateWriter(self.tables, settings.policy)
         self._writing = asyncio.Lock()
 
     @cached_property
@@ -135,7 +135,7 @@ class EmbeddedBackend:
         key = self._store.key(_UNCHECKED)
         if call_ids := [call_id.decode() for call_id in await self._store.run("SMEMBERS", key)]:
             opt_outs = list(filter(None, await self.tables.get(call_ids)))
-            if orders := await self._ledger.rechecks(opt_outs):
+            if orders := await self._writer.rechecks(opt_outs):
                 await self._write(orders, {})
             await self._store.run("SREM", key, *call_ids)
 
@@ -169,7 +169,7 @@ class EmbeddedBackend:
             stored = False
             while not stored:
                 now = self._clock()
-                plan = await self._ledger.plan(changes, now)
+                plan = await self._writer.plan(changes, now)
                 first = max(plan.positions.get(_LOG, 0) + 1, microseconds(now))
                 opt_outs = [state.call_id for state in plan.states if state.ever_opted_out]
                 also = [
@@ -181,7 +181,7 @@ class EmbeddedBackend:
                     ),
                     *(("SADD", self._store.key(_UNCHECKED), call_id) for call_id in opt_outs),
                 ]
-                stored = await self._ledger.write(plan, {_LOG: first + len(plan.updates)}, also)
+                stored = await self._writer.write(plan, {_LOG: first + len(plan.updates)}, also)
         self._metrics.stored(plan.updates, self._clock())
         if opt_outs:
             await self.recheck()

@@ -9,8 +9,8 @@ from datetime import datetime
 
 from agents.aggregation import Update
 from schemas.call import Mode
-from streams.ledger import TextCommand
-from streams.store import Store
+from streams.state.store import Store
+from streams.state.writer import TextCommand
 
 _PAGE = """
 local entries =

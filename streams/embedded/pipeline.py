@@ -14,11 +14,11 @@ from streams.embedded.valkey import ensure_running, sole_server
 from streams.embedded.worker import EmbeddedWorker
 from streams.extractor import Extractor
 from streams.metrics import Metrics
+from streams.model.spending import metered
 from streams.pipeline import every
 from streams.settings import PipelineSettings
-from streams.spending import metered
+from streams.state.upkeep import Upkeep
 from streams.steps import Steps
-from streams.upkeep import Upkeep
 
 
 class EmbeddedPipeline:

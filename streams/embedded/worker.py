@@ -9,8 +9,8 @@ from time import monotonic
 from schemas.messages import Extracted, Parked, Redacted
 from streams.clock import Clock
 from streams.embedded.backend import WAITING, EmbeddedBackend, Finished
+from streams.errors import retry_while_unavailable
 from streams.extractor import MAX_IN_EXTRACTION, Extractor, Question
-from streams.faults import patiently
 from streams.metrics import Metrics, Stage
 from streams.steps import Steps
 
@@ -50,7 +50,9 @@ class EmbeddedWorker:
             while not self._stopping:
                 self._backend.arrived.clear()
                 room = min(_BATCH, MAX_IN_EXTRACTION - len(self._unfinished))
-                page = await patiently(partial(self._backend.waiting, last_place, room))
+                page = await retry_while_unavailable(
+                    partial(self._backend.waiting, last_place, room)
+                )
                 if not self._unfinished:
                     self._progress_at = monotonic()
                 for last_place, message in page:
@@ -106,7 +108,7 @@ class EmbeddedWorker:
             while len(batch) < _BATCH and not self._finished.empty():
                 batch.append(self._finished.get_nowait())
             with self._metrics.stage_seconds.labels("aggregation").time():
-                failures = await patiently(partial(self._backend.finish, batch))
+                failures = await retry_while_unavailable(partial(self._backend.finish, batch))
             for place, change in batch:
                 if change.call_id in failures:
                     error = failures[change.call_id]
@@ -121,6 +123,8 @@ class EmbeddedWorker:
         self, place: int, call_id: str | None, stage: Stage, error: Exception
     ) -> None:
         message, _ = self._unfinished[place]
-        await patiently(partial(self._backend.set_aside, place, message, call_id, error))
+        await retry_while_unavailable(
+            partial(self._backend.set_aside, place, message, call_id, error)
+        )
         self._metrics.dead_letters.labels(stage).inc()
         del self._unfinished[place]

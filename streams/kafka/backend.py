@@ -9,15 +9,15 @@ from schemas.messages import CallMessage, Change, DeadLetter, Redacted
 from schemas.review import Review
 from schemas.rules import Rule
 from streams.backend import Arrival
-from streams.faults import Refusal
+from streams.errors import Refusal
 from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
 from streams.kafka.dead_letters import sent_again
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
 from streams.settings import PipelineSettings
-from streams.store import Store
-from streams.tables import Tables
+from streams.state.store import Store
+from streams.state.tables import Tables
 
 # On `calls.ended`: whose webhook it was. Without it, the body's shape tells.
 PROVIDER_HEADER = "provider"

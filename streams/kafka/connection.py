@@ -9,7 +9,7 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaError
 
-from streams.faults import Unavailable
+from streams.errors import Unavailable
 from streams.settings import PipelineSettings
 
 REQUEST_TIMEOUT_MS = 30_000

@@ -8,7 +8,7 @@ from aiokafka import ConsumerRecord
 
 from schemas.messages import DeadLetter
 from schemas.providers.limits import MAX_BODY_BYTES
-from streams.faults import cause_of
+from streams.errors import cause_of
 from streams.kafka import topics
 from streams.kafka.publisher import Outgoing
 

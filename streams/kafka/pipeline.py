@@ -8,18 +8,18 @@ from faust.contrib.asgi import bind_to_running_loop
 
 from agents.model import Model
 from streams.clock import Clock
+from streams.errors import Refusal, retry_while_unavailable
 from streams.extractor import Extractor
-from streams.faults import Refusal, patiently
 from streams.kafka import topology
 from streams.kafka.backend import KafkaBackend, open_kafka
 from streams.kafka.lag import open_lag
 from streams.kafka.stages import Stages
 from streams.metrics import Metrics, Stage
+from streams.model.spending import metered
 from streams.pipeline import every
 from streams.settings import PipelineSettings
-from streams.spending import metered
+from streams.state.upkeep import Upkeep
 from streams.steps import Steps
-from streams.upkeep import Upkeep
 
 _START_S = 90
 _STOP_S = 8
@@ -67,7 +67,7 @@ class KafkaPipeline:
             tasks.create_task(every(0.25, self._look_over))
             tasks.create_task(self._measure_lag())
             if self._deliveries.keys() & {"extraction", "aggregation"}:
-                await patiently(self.backend.states.catch_up)
+                await retry_while_unavailable(self.backend.states.catch_up)
                 tasks.create_task(every(2, self.backend.states.watch))
             await self._start_apps()
             if "aggregation" in self._deliveries:

@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 from aiokafka.partitioner import murmur2
 
-from streams.faults import Refusal, Unavailable
+from streams.errors import Refusal, Unavailable
 from streams.kafka.connection import broker_faults, client_options
 from streams.kafka.topics import MAX_MESSAGE_BYTES
 from streams.settings import PipelineSettings

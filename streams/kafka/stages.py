@@ -16,16 +16,16 @@ from schemas.messages import Change, Extraction, Redacted
 from schemas.providers import read_body
 from schemas.review import Review
 from streams.clock import Clock
+from streams.errors import Refusal, retry_while_unavailable
 from streams.extractor import Extractor, Question
-from streams.faults import Refusal, patiently
 from streams.kafka import topics
 from streams.kafka.backend import PROVIDER_HEADER, KafkaBackend, keyed
 from streams.kafka.dead_letters import dead_letter, sent_at
 from streams.kafka.publisher import Outgoing
 from streams.kafka.shuttle import Shuttle
 from streams.kafka.tray import Tray
-from streams.ledger import Plan
 from streams.metrics import Metrics, Stage
+from streams.state.writer import Plan
 from streams.steps import Steps
 
 _REDACTED = TypeAdapter(Redacted)
@@ -110,7 +110,7 @@ class Stages:
     async def _aggregate(self, records: Records) -> None:
         """1. `calls.state`. 2. Redis. 3. The outbox. Only then is a batch finished."""
         changes = await self._tray("aggregation", records).each(_reader(_CHANGE))
-        plan = await patiently(partial(self._store, changes.items))
+        plan = await retry_while_unavailable(partial(self._store, changes.items))
         self._metrics.stored(plan.updates, self._clock())
 
         out = [_announcement(update) for update in plan.updates if update.announce]
@@ -120,8 +120,8 @@ class Stages:
             for record, change in changes.items
             if change.call_id in plan.failures
         ]
-        recheck = partial(self._backend.states.ledger.rechecks, plan.states)
-        _, rechecks = await asyncio.gather(self._send(out), patiently(recheck))
+        recheck = partial(self._backend.states.writer.rechecks, plan.states)
+        _, rechecks = await asyncio.gather(self._send(out), retry_while_unavailable(recheck))
         await self._send([keyed(topics.RESOLVED, order) for order in rechecks])
 
     async def _store(self, read: Sequence[tuple[ConsumerRecord, Change]]) -> Plan:
@@ -129,7 +129,7 @@ class Stages:
         changes = [change for _, change in read]
         partitions = {change.call_id: record.partition for record, change in read}
         while True:
-            plan = await states.ledger.plan(changes, self._clock())
+            plan = await states.writer.plan(changes, self._clock())
             if await states.commit(plan, partitions):
                 return plan
 
@@ -156,7 +156,7 @@ class Stages:
 
     async def _send(self, out: Sequence[Outgoing]) -> None:
         if out:
-            await patiently(partial(self._backend.publisher.publish, out))
+            await retry_while_unavailable(partial(self._backend.publisher.publish, out))
 
     def _set_aside(self, stage: Stage, record: ConsumerRecord, error: Exception) -> Outgoing:
         """A refusal is no fault of the record's, and ends the process instead."""

@@ -18,13 +18,13 @@ from pydantic import ValidationError
 from agents.aggregation import Update
 from schemas.rules import Rule
 from schemas.state import CallState
-from streams.faults import Refusal
+from streams.errors import Refusal
 from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
 from streams.kafka.publisher import Outgoing, Publisher
-from streams.ledger import Ledger, Plan, state_json
 from streams.settings import PipelineSettings
-from streams.tables import POSITIONS, Tables
+from streams.state.tables import POSITIONS, Tables
+from streams.state.writer import CallStateWriter, Plan, state_json
 
 log = structlog.get_logger()
 
@@ -42,7 +42,7 @@ class StateLog:
         reader: AIOKafkaConsumer,
         partitions: int,
     ) -> None:
-        self.ledger = Ledger(tables, settings.policy)
+        self.writer = CallStateWriter(tables, settings.policy)
         self._settings = settings
         self._tables = tables
         self._publisher = publisher
@@ -73,7 +73,7 @@ class StateLog:
         """
         if not self.whole(plan.positions):
             # Others write the other partitions, so `plan` may merely be older than what we know.
-            if not self.whole(await self.ledger.positions()):
+            if not self.whole(await self.writer.positions()):
                 await self.catch_up()
                 return False
             ours = map(str, set(partitions.values()))
@@ -92,7 +92,7 @@ class StateLog:
             name = str(entry.partition)
             as_expected &= offset == ends.get(name, plan.positions.get(name, 0))
             ends[name] = offset + 1
-        if as_expected and await self.ledger.write(plan, ends):
+        if as_expected and await self.writer.write(plan, ends):
             self._reached |= ends
             return True
         await self.catch_up(list(ends))
@@ -112,11 +112,11 @@ class StateLog:
 
         Being behind its present end is normal: a writer is between its two writes.
         """
-        positions = await self.ledger.positions()
+        positions = await self.writer.positions()
         for name, end in self._ends_last_time.items():
             self._reached[name] = max(end, self._reached.get(name, 0))
         self._ends_last_time = await self.ends()
-        if not self.whole(positions) and not self.whole(await self.ledger.positions()):
+        if not self.whole(positions) and not self.whole(await self.writer.positions()):
             await self.catch_up()
 
     async def ends(self) -> dict[str, int]:
@@ -150,7 +150,7 @@ class StateLog:
 
     async def _behind(self, names: Sequence[str]) -> dict[str, tuple[int, int]]:
         self._repaired = False
-        positions = await self.ledger.positions()
+        positions = await self.writer.positions()
         ends = await self.ends()
         if any(positions.get(name, 0) > ends[name] for name in names):
             raise Refusal(
@@ -173,14 +173,14 @@ class StateLog:
                     self._advanced_at = monotonic()
                 start, read = position, read + len(records)
             # Somebody else may have moved Redis, either way.
-            start = (await self.ledger.positions()).get(name, 0)
+            start = (await self.writer.positions()).get(name, 0)
         return read
 
     async def _apply_states(
         self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
     ) -> bool:
         call_ids = list({record.key.decode() for record in records})
-        _, stored = await self.ledger.read(call_ids)
+        _, stored = await self.writer.read(call_ids)
         before = dict(zip(call_ids, stored, strict=True))
         after, stale = dict(before), set()
         for record in records:
@@ -202,7 +202,7 @@ class StateLog:
         plan = Plan({name: start})
         for call_id in call_ids:
             plan.add(Update(call_id, before[call_id], after[call_id], announce=False))
-        return await self.ledger.write(plan, {name: position})
+        return await self.writer.write(plan, {name: position})
 
     async def _apply_rules(
         self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
@@ -210,7 +210,7 @@ class StateLog:
         for record in records:
             if record.value:
                 await self._tables.put_rule(Rule.model_validate_json(record.value))
-        return await self.ledger.write(Plan({name: start}), {name: position})
+        return await self.writer.write(Plan({name: start}), {name: position})
 
 
 async def pages(

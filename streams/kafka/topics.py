@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
-from streams.faults import Refusal
+from streams.errors import Refusal
 from streams.kafka.connection import broker_faults, client_options
 from streams.settings import PipelineSettings
 

@@ -8,9 +8,9 @@ from faust.app.base import BootStrategy
 from faust.types.auth import CredentialsT
 
 from streams.kafka import topics
-from streams.kafka.batching import BatchingApp
 from streams.kafka.connection import tls_context
-from streams.kafka.delivery import Delivery, Handler
+from streams.kafka.faust_runtime.batching import BatchingApp
+from streams.kafka.faust_runtime.delivery import Delivery, Handler
 from streams.kafka.stages import Stages
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from streams.store import Store
+from streams.state.store import Store
 from tests.console.desk import REVIEWERS, Desk
 from tests.support.servers import Aftercall
 

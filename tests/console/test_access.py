@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from aftercall.console.pages import calls, coaching, overview, queue, review, rules, sign_in
-from aftercall.console.sessions import COOKIE
-from streams.store import Store
+from aftercall.web.console.pages import calls, coaching, overview, queue, review, rules, sign_in
+from aftercall.web.console.sessions import COOKIE
+from streams.state.store import Store
 from tests.console.desk import REVIEWERS, Desk
 from tests.support.calls import UNCLEAR
 from tests.support.servers import free_port

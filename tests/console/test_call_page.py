@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from aftercall.console.keys import KEYS, REACTIONS
-from aftercall.console.transcript import marked_lines
+from aftercall.web.console.keys import KEYS, REACTIONS
+from aftercall.web.console.transcript import marked_lines
 from agents.markers.importing import read_import
 from schemas.call import Turn
 from schemas.disposition import DIMENSION_OF, Entry, Evidence, Finding, Vector

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from aftercall.console import browsing
-from aftercall.console.figures import Accuracy
-from aftercall.rehearsal import rehearsal_calls
+from aftercall.commands.rehearsal import rehearsal_calls
+from aftercall.web.console import browsing
+from aftercall.web.console.figures import Accuracy
 from agents.markers.statistics import rate_interval
 from schemas.messages import Order
 from tests.console.desk import MAILBOX, Desk

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from aftercall.console import lineup
+from aftercall.web.console import lineup
 from schemas.messages import Order
 from tests.console.desk import HINTED, MAILBOX, REVIEWERS, Desk
 from tests.support.calls import NOW, REFUSAL, UNCLEAR, WRONG_NUMBER, retell
@@ -155,7 +155,7 @@ async def test_a_skipped_call_goes_to_someone_else_and_comes_back_on_a_new_start
 async def test_a_review_that_the_pipeline_has_not_reached_leads_on(desk, local, monkeypatch):
     await desk.add(*(retell(*UNCLEAR, call_id=f"c{n}") for n in range(2)))
     page = await local.start()
-    monkeypatch.setattr("aftercall.reviewing._WAIT_S", 0.05)
+    monkeypatch.setattr("aftercall.commands.review._WAIT_S", 0.05)
     monkeypatch.setattr(desk.backend, "submit", lambda changes: asyncio.sleep(0))
     page = await local.review(page)
     assert page.call_id == "c1" and "will show once the pipeline reaches it" in page.text

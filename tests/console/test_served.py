@@ -185,5 +185,5 @@ def test_compare_and_playbook_find_a_planted_effect(served, page):
 
 
 def test_serving_does_not_load_scipy():
-    check = "import sys, aftercall.console; sys.exit('scipy' in sys.modules)"
+    check = "import sys, aftercall.web.console; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

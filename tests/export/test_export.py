@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from aftercall.accuracy.evaluation import evaluate_files
 from aftercall.cli.learning import commands
-from aftercall.exporting import Selection, export
+from aftercall.commands.accuracy.evaluation import evaluate_files
+from aftercall.commands.export import Selection, export
 from aftercall.files import CallFiles
 from schemas.providers import read_call
 from schemas.record import CallRecord
-from streams.tables import Tables
+from streams.state.tables import Tables
 from tests.learning.floor import AS_GATEKEEPER, fern_call
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, retell
 

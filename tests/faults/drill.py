@@ -11,8 +11,8 @@ from itertools import islice
 import httpx
 import redis
 
-from streams.indexes import PARTIES
-from streams.packing import unpack
+from streams.state.indexes import PARTIES
+from streams.state.packing import unpack
 from tests.faults.audit import audit
 from tests.faults.workload import CountingModel, Workload
 from tests.support.servers import Aftercall, RedisServer, wait_for

@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from aftercall.rehearsal import rehearsal_calls
+from aftercall.commands.rehearsal import rehearsal_calls
 from tests.support.openai_server import OpenAIServer, answer
 
 # A prompt holds no call id, but redaction keeps prices: so each call quotes one of its own.

@@ -1,4 +1,4 @@
-"""streams/kafka/batching.py overrides Faust's internals. These fail when they change."""
+"""faust_runtime/batching.py overrides Faust's internals. These fail when they change."""
 
 import asyncio
 import hashlib
@@ -14,8 +14,9 @@ from faust.tables import recovery
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 
-from streams.kafka import batching, topics, topology
+from streams.kafka import topics, topology
 from streams.kafka.connection import open_reader
+from streams.kafka.faust_runtime import batching
 from streams.metrics import Metrics
 from tests.support.calls import settings
 

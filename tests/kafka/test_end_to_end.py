@@ -9,7 +9,7 @@ from pathlib import Path
 
 from confluent_kafka.admin import ConfigResource
 
-from aftercall.rehearsal import rehearsal_calls
+from aftercall.commands.rehearsal import rehearsal_calls
 from tests.support.calls import REFUSAL, UNCLEAR, WRONG_NUMBER, long_call, retell
 from tests.support.kafka import MockKafka
 from tests.support.openai_server import OpenAIServer, answer

@@ -14,7 +14,7 @@ async def test_a_stale_writer_undoes_nothing_and_is_not_what_compaction_would_ke
     async with open_kafka(shared) as owner, open_kafka(shared) as stale:
 
         async def plan(worker, change):
-            return await worker.states.ledger.plan([change], NOW)
+            return await worker.states.writer.plan([change], NOW)
 
         assert await owner.states.commit(await plan(owner, await decide(retell(*UNCLEAR))), PLACES)
         analysed = await decide(retell(*UNCLEAR, analysis={"call_summary": "Small talk."}))
@@ -29,7 +29,7 @@ async def test_a_stale_writer_undoes_nothing_and_is_not_what_compaction_would_ke
         assert [(s["version"], len(s["reviews"])) for s in log] == [(1, 0), (2, 1), (2, 0), (2, 1)]
 
         assert await stale.states.commit(await plan(stale, analysed), PLACES)
-        await owner.states.ledger.wipe()
+        await owner.states.writer.wipe()
         await owner.states.catch_up()
         record = (await owner.tables.state("call_1")).record()
         assert (record.revision, record.source, record.summary) == (3, "reviewer", "Small talk.")
@@ -39,12 +39,12 @@ async def test_one_stale_partition_refuses_a_whole_write_and_the_other_loses_not
     shared = settings(**on_kafka | {"partitions": 2})
     first, second = [await decide(retell(*UNCLEAR, call_id=call_id)) for call_id in PLACES]
     async with open_kafka(shared) as owner, open_kafka(shared) as stale:
-        outdated = await stale.states.ledger.plan([first, second], NOW)
-        plan = await owner.states.ledger.plan([first, review(d2Party="GATEKEEPER")], NOW)
+        outdated = await stale.states.writer.plan([first, second], NOW)
+        plan = await owner.states.writer.plan([first, review(d2Party="GATEKEEPER")], NOW)
         assert await owner.states.commit(plan, PLACES)
 
         assert not await stale.states.commit(outdated, PLACES)
-        again = await stale.states.ledger.plan([first, second], NOW)
+        again = await stale.states.writer.plan([first, second], NOW)
         assert await stale.states.commit(again, PLACES)
         assert [update.announce for update in again.updates] == [True, True]
         reviewed, other = await stale.tables.get(list(PLACES))

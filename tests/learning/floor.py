@@ -4,13 +4,13 @@ import uuid
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
-from aftercall.reviewing import give_review
-from aftercall.rules.evaluation import Evaluation
+from aftercall.commands.review import give_review
+from aftercall.commands.rules.evaluation import Evaluation
 from schemas.messages import Order
 from schemas.providers import read_call
 from schemas.review import ReviewRequest
 from streams.backend import open_backend
-from streams.learner import Learner
+from streams.model.learner import Learner
 from streams.steps import Steps, open_model
 from tests.support.calls import NOW, retell, settings
 from tests.support.openai_server import OpenAIServer, answer

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from aftercall.rules import forget_calls
-from aftercall.rules.keeping import promote, retire
+from aftercall.commands.rules import forget_calls
+from aftercall.commands.rules.keeping import promote, retire
 from agents.learning.rule_set import MAX_LIVE_RULES
 from schemas.rules import Bar, Rule
-from streams.faults import Refusal
+from streams.errors import Refusal
 from tests.learning.floor import (
     AS_GATEKEEPER,
     DECIDING,

@@ -3,13 +3,13 @@ from datetime import timedelta
 
 import pytest
 
-from aftercall.rules import forget_calls
-from aftercall.rules.keeping import retire
+from aftercall.commands.rules import forget_calls
+from aftercall.commands.rules.keeping import retire
 from agents.learning.lifecycle import MAX_SOURCES
 from agents.learning.notes import MAX_LEARNING_NOTE_CHARS
-from streams import indexes
-from streams.faults import Unavailable
-from streams.learner import Learner
+from streams.errors import Unavailable
+from streams.model.learner import Learner
+from streams.state import indexes
 from tests.learning.floor import (
     HELPFUL,
     MINDING,

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from aftercall.cli import app
-from aftercall.coaching.loading import load_comparison
+from aftercall.commands.coaching.loading import load_comparison
 from agents.markers.importing import read_import
 from schemas.comparison import Filters
 from schemas.messages import MarkersImported

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 from markdown_it import MarkdownIt
 
-from aftercall.coaching.markdown import render
+from aftercall.commands.coaching.markdown import render
 from agents.markers import statistics
 from agents.markers.comparison import compare
 from agents.markers.features import from_import

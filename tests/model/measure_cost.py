@@ -11,7 +11,7 @@ import subprocess
 
 from agents.extraction import prompt, transcript
 from schemas.rules import RuleSet
-from streams.openai_model import PRICES
+from streams.model.client import PRICES
 from tests.support.marked_calls import commitment, constraint, control, strategy
 from tests.support.model_calls import SALE, call, long_call
 from tests.support.openai_server import answer

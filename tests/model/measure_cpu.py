@@ -8,7 +8,7 @@ import openai
 import uvloop
 
 from agents.extraction.question import ask_model
-from streams.openai_model import OpenAIModel
+from streams.model.client import OpenAIModel
 from tests.support.model_calls import SALE, Scripted, call
 from tests.support.openai_server import OpenAIServer, answer
 

@@ -9,7 +9,7 @@ import pytest
 
 from agents.extraction.question import ask_model
 from agents.model import ModelUnavailable, Prompt
-from streams.openai_model import OpenAIModel
+from streams.model.client import OpenAIModel
 from tests.support import openai_server as stand_in
 from tests.support.model_calls import SALE, call
 from tests.support.openai_server import Completion, HttpReply, OpenAIServer, answer, failure

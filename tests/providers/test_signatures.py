@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from retell.lib.webhook_auth import symmetric
 
-from aftercall.signatures import sign, verify
+from aftercall.web.signatures import sign, verify
 from schemas.call import Provider
 
 SECRET = "key_test"

@@ -7,7 +7,7 @@ import pytest
 
 from schemas.rules import Rule
 from streams.backend import open_backend
-from streams.packing import unpack
+from streams.state.packing import unpack
 from tests.support import openai_server
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, UNCLEAR, retell, settings
 from tests.support.openai_server import OpenAIServer, answer

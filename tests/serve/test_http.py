@@ -8,7 +8,7 @@ import httpx
 import pytest
 from retell.lib.webhook_auth import symmetric
 
-from aftercall.signatures import sign
+from aftercall.web.signatures import sign
 from schemas.providers.limits import MAX_BODY_BYTES
 from tests.support.calls import OPT_OUT, REFUSAL, UNCLEAR, WRONG_NUMBER, long_call, retell
 from tests.support.servers import SECRET, wait_for

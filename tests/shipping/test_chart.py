@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from aftercall.serving import ROLES, check_roles
+from aftercall.web.serving import ROLES, check_roles
 from streams.kafka import topics, topology
 from streams.kafka.stages import Stages
 from tests.shipping.programs import (
@@ -212,7 +212,7 @@ def test_changing_a_setting_restarts_the_pods(plain):
 
 
 def test_the_ingress_routes_what_it_is_told_to_and_never_the_metrics(full):
-    pages = importlib.import_module("aftercall.console.pages")
+    pages = importlib.import_module("aftercall.web.console.pages")
     console = ["/static/console.css"] + [
         route.path
         for page in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}.")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from aftercall.serving import ROLES, check_roles
+from aftercall.web.serving import ROLES, check_roles
 from streams.kafka import topics
 from tests.shipping.programs import (
     CHECKOUT,

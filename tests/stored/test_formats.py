@@ -13,12 +13,12 @@ from schemas.messages import Change, Extraction, Redacted
 from schemas.review import Review
 from schemas.rules import Rule
 from schemas.state import CallState
-from streams import indexes
 from streams.embedded.backend import EmbeddedBackend
-from streams.faults import Refusal
+from streams.errors import Refusal
 from streams.metrics import Metrics
-from streams.packing import unpack
-from streams.store import Store
+from streams.state import indexes
+from streams.state.packing import unpack
+from streams.state.store import Store
 from tests.support.calls import NOW, REFUSAL, decide, retell, settings
 
 HERE = Path(__file__).parent

@@ -6,7 +6,7 @@ import pytest
 
 from streams.embedded.backend import EmbeddedBackend
 from streams.metrics import Metrics
-from streams.store import Store
+from streams.state.store import Store
 from tests.support.calls import NOW, settings
 
 

@@ -9,10 +9,10 @@ import pytest
 from agents.model import ModelUnavailable, Reply
 from schemas.extraction import ModelAnswer, Usage
 from schemas.messages import Order
-from streams.answers import Answers
-from streams.breaker import FAILURES_TO_OPEN, FIRST_COOL_DOWN_S, Breaker
 from streams.metrics import Metrics
-from streams.spending import MeteredModel, spent_usd
+from streams.model.answers import Answers
+from streams.model.breaker import FAILURES_TO_OPEN, FIRST_COOL_DOWN_S, Breaker
+from streams.model.spending import MeteredModel, spent_usd
 from tests.support.calls import settings
 
 

@@ -8,13 +8,13 @@ import pytest
 from agents.resolution import Policy
 from schemas.messages import Order, Parked, Redacted
 from schemas.rules import Rule
-from streams import indexes
 from streams.embedded.backend import EmbeddedBackend
-from streams.faults import Unavailable
-from streams.ledger import Ledger
+from streams.errors import Unavailable
 from streams.metrics import Metrics
-from streams.scrape import scrape
-from streams.upkeep import Upkeep
+from streams.state import indexes
+from streams.state.scrape import scrape
+from streams.state.upkeep import Upkeep
+from streams.state.writer import CallStateWriter
 from tests.support.calls import (
     NOW,
     OPT_OUT,
@@ -99,10 +99,10 @@ async def test_rehearsals_have_their_own_outbox_and_no_place_in_the_queue(backen
 
 
 async def test_a_write_from_a_stale_read_is_refused(backend):
-    ledger = Ledger(backend.tables, Policy())
-    plan = await ledger.plan([await decide(retell(*REFUSAL))], NOW)
+    writer = CallStateWriter(backend.tables, Policy())
+    plan = await writer.plan([await decide(retell(*REFUSAL))], NOW)
     await put(backend, *WRONG_NUMBER)
-    assert not await ledger.write(plan, {"embedded": 1})
+    assert not await writer.write(plan, {"embedded": 1})
     assert (await record(backend)).headline == "wrong_number"
 
 
@@ -217,6 +217,6 @@ async def test_a_wipe_takes_only_our_keys_and_one_cut_short_stops_all_writes(bac
     await store.run("HSET", store.key("positions"), "wiping", 1)
     with pytest.raises(Unavailable, match="rebuild"):
         await put(backend, *REFUSAL, call_id="call_2")
-    await Ledger(backend.tables, Policy()).wipe()
+    await CallStateWriter(backend.tables, Policy()).wipe()
     assert await store.run("KEYS", store.key("*")) == []
     assert await store.run("GET", "somebody-elses") == b"1"

@@ -1,0 +1,107 @@
+"""Labelled calls through the same steps as any other: `aftercall eval`."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from aftercall.commands.accuracy.labels import Expected, Labels
+from aftercall.commands.accuracy.scores import Judged, Scores, score
+from aftercall.files import CallFiles
+from agents.aggregation import merge_calls
+from schemas.base import BadRecord, Contract
+from schemas.call import RedactedCall
+from schemas.messages import Resolved
+from streams.clock import utc_now
+from streams.settings import PipelineSettings
+from streams.steps import Steps, open_model
+
+
+class ModelUse(Contract):
+    name: str
+    requests: int
+    failures: dict[str, int]  # by cause; such a call is scored on the first two steps
+    prompt_tokens: int
+    completion_tokens: int
+    cost_usd: float
+
+
+class Report(Contract):
+    calls: int
+    left_out: int  # calls with no label, and rehearsals
+    dictionary_version: str | None
+    without_model: Scores
+    with_model: Scores | None = None
+    model: ModelUse | None = None
+
+
+async def evaluate_files(rows: CallFiles, settings: PipelineSettings, *, ask_model: bool) -> Report:
+    steps = Steps(settings)
+    calls, labels = _read(rows, steps)
+    scored = [call for call in calls if call.call_id in labels and call.mode != "rehearsal"]
+
+    def scores(verdicts: Sequence[Resolved]) -> Scores:
+        return score(
+            [
+                Judged(one.call_id, labels[one.call_id], one.disposition, one.call.callee_spoke)
+                for one in verdicts
+            ]
+        )
+
+    verdicts = [await steps.decide(call) for call in scored]
+    with_model = use = None
+    if ask_model and settings.openai_api_key:
+        asked = await _decide_with_model(scored, settings)
+        with_model, use = scores(asked), _model_use(asked, settings.openai_model)
+    return Report(
+        calls=len(scored),
+        left_out=len(calls) - len(scored),
+        dictionary_version=verdicts[0].heard.dictionary_version if verdicts else None,
+        without_model=scores(verdicts),
+        with_model=with_model,
+        model=use,
+    )
+
+
+def _read(rows: CallFiles, steps: Steps) -> tuple[list[RedactedCall], dict[str, Labels]]:
+    """The events of one call are merged, and any of them may carry its labels."""
+    calls: dict[str, RedactedCall] = {}
+    labels: dict[str, Labels] = {}
+    for row in rows:
+        try:
+            found = Labels.model_validate({k: v for k, v in row.record.items() if v is not None})
+        except ValidationError as error:
+            rows.report(row.where, BadRecord.from_validation(error))
+            continue
+        call = steps.redact(row.call, utc_now())
+        known = calls.get(call.call_id)
+        calls[call.call_id] = merge_calls(known, call) if known else call
+        if found.expected != Expected():
+            labels[call.call_id] = found
+    return list(calls.values()), labels
+
+
+async def _decide_with_model(
+    calls: Sequence[RedactedCall], settings: PipelineSettings
+) -> list[Resolved]:
+    async with open_model(settings) as model:
+        steps, room = Steps(settings, model), asyncio.Semaphore(settings.model_concurrency)
+
+        async def decide(call: RedactedCall) -> Resolved:
+            async with room:
+                return await steps.decide(call)
+
+        return await asyncio.gather(*map(decide, calls))
+
+
+def _model_use(verdicts: Sequence[Resolved], name: str) -> ModelUse:
+    answers = [one.answer for one in verdicts if one.answer.status in ("ok", "failed")]
+    return ModelUse(
+        name=name,
+        requests=len(answers),
+        failures=Counter(answer.failure for answer in answers if answer.failure),
+        prompt_tokens=sum(answer.usage.prompt_tokens for answer in answers),
+        completion_tokens=sum(answer.usage.completion_tokens for answer in answers),
+        cost_usd=sum(answer.usage.cost_usd for answer in answers),
+    )

@@ -1,0 +1,154 @@
+"""`aftercall export`: records, labelled calls or the suppression list, in flat memory."""
+
+import csv
+import re
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any, Literal, TextIO
+
+import orjson
+
+from agents.aggregation import ended_at, final_disposition
+from schemas.disposition import MACHINES, VALUES
+from schemas.state import CallState
+from streams.backend import open_backend
+from streams.settings import PipelineSettings
+from streams.state import indexes
+from streams.state.tables import Tables
+
+Kind = Literal["records", "reviewed", "suppressions"]
+Row = dict[str, Any]
+
+_FACTS = ("call_id", "revision", "provider", "mode", "direction", "ended_at", "duration_s", "phone")
+_VERDICT = ("headline", "source", "next_action", "needs_review", "review_status", "after_opt_out")
+_EXTRAS = ("review_reasons", "callback_when", "rules_version", "summary", "transcript")
+_SUPPRESSION = ("phone", "call_id", "opted_out_at")
+
+# What a spreadsheet would run as a formula, or read as a number and so lose digits of.
+_NOT_LEFT_AS_TEXT = re.compile(r"\s*[=+\-@]|[\t\r\n]|(?:0\d+|\d{12,}|[\d.]+[eE][+-]?\d+)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    campaign: str | None = None
+    # Days in UTC, both included.
+    since: date | None = None
+    until: date | None = None
+    rehearsals: bool = False
+
+    def covers(self, at: datetime) -> bool:
+        return (self.since or date.min) <= at.astimezone(UTC).date() <= (self.until or date.max)
+
+    def takes(self, state: CallState) -> bool:
+        if state.resolved is None or state.current is None:
+            return False
+        call = state.resolved.call
+        wanted = self.campaign in (None, call.campaign) and (self.rehearsals or call.mode == "real")
+        return wanted and self.covers(ended_at(state))
+
+
+async def export(
+    settings: PipelineSettings, kind: Kind, selection: Selection, out: TextIO, *, as_csv: bool
+) -> int:
+    """Returns the number of rows written."""
+    async with open_backend(settings) as backend:
+        await backend.catch_up()  # A Redis that is behind would hide an opt-out.
+        columns = (*_FACTS, *settings.keys, *_VERDICT, *VALUES, *_EXTRAS)
+        table, written = csv.writer(out), 0
+        if as_csv:
+            table.writerow(_SUPPRESSION if kind == "suppressions" else columns)
+        async for row in _ROWS[kind](backend.tables, selection):
+            if not as_csv:
+                out.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE).decode())
+            elif kind == "suppressions":
+                table.writerow(_cell(row[name]) for name in _SUPPRESSION)
+            else:
+                table.writerow(map(_cell, map(_flat(row).get, columns)))
+            written += 1
+    return written
+
+
+async def _records(tables: Tables, selection: Selection) -> AsyncIterator[Row]:
+    async for state in _each_once(tables, None, selection):
+        if record := state.record():
+            yield record.model_dump(mode="json")
+
+
+async def _reviewed(tables: Tables, selection: Selection) -> AsyncIterator[Row]:
+    """Our own call shape, with all that the steps decide from, and no phone number."""
+    async for state in _each_once(tables, indexes.REVIEWED, selection):
+        if state.text != "kept" or state.resolved is None:
+            continue
+        call, reviewed = state.resolved.call, final_disposition(state)
+        facts = {"call_id", "direction", "ended_at", "duration_s", "ending", "end_reason"}
+        facts |= {"successful", "in_voicemail", "summary"}
+        # No turns at all is how the shape says that there was no transcript.
+        if not call.transcript_missing:
+            facts.add("turns")
+        yield call.model_dump(mode="json", include=facts) | {
+            "metadata": call.keys,
+            "expected": {
+                "d2": reviewed.vector.value("d2Party") or "UNKNOWN",
+                "machine": reviewed.vector.value("d1Connection") in MACHINES,
+                "do_not_call": reviewed.headline == "do_not_call",
+                "headline": reviewed.headline,
+            },
+        }
+
+
+async def _suppressions(tables: Tables, selection: Selection) -> AsyncIterator[Row]:
+    """Each number's first opt-out, oldest first. The call's text may be long gone."""
+    with _scratch("opt_outs (phone, call_id, at)") as scratch:
+        async for state in tables.states(indexes.OPT_OUTS):
+            if state.resolved and state.resolved.call.phone and state.opted_out:
+                found = state.resolved.call.phone, state.call_id, ended_at(state).timestamp()
+                scratch.execute("INSERT INTO opt_outs VALUES (?, ?, ?)", found)
+        # SQLite takes the bare column from the row that holds the minimum.
+        firsts = "SELECT phone, call_id, min(at) FROM opt_outs GROUP BY phone ORDER BY 3, 1"
+        for phone, call_id, seconds in scratch.execute(firsts):
+            if selection.covers(at := datetime.fromtimestamp(seconds, UTC)):
+                when = at.isoformat().replace("+00:00", "Z")
+                yield {"phone": phone, "call_id": call_id, "opted_out_at": when}
+
+
+_ROWS = {"records": _records, "reviewed": _reviewed, "suppressions": _suppressions}
+
+
+async def _each_once(
+    tables: Tables, index: str | None, selection: Selection
+) -> AsyncIterator[CallState]:
+    with _scratch("seen (call_id PRIMARY KEY) WITHOUT ROWID") as scratch:
+        async for state in tables.states(index):
+            if selection.takes(state):
+                added = scratch.execute("INSERT OR IGNORE INTO seen VALUES (?)", [state.call_id])
+                if added.rowcount:
+                    yield state
+
+
+def _scratch(table: str) -> closing[sqlite3.Connection]:
+    """A table that spills to a temporary file, which goes when it is closed."""
+    connection = sqlite3.connect("")
+    connection.execute(f"CREATE TABLE {table}")
+    return closing(connection)
+
+
+def _flat(record: Row) -> Row:
+    vector = record["disposition_vector"]
+    return {
+        **record["keys"],
+        **record,
+        **{dimension: entry and entry["value"] for dimension, entry in vector.items()},
+        "review_reasons": " ".join(record["review_reasons"]),
+        "callback_when": record["callback"] and record["callback"]["when"],
+        "rules_version": record["extraction"]["rules_version"],
+        "transcript": "\n".join(f"{t['speaker'].title()}: {t['text']}" for t in record["turns"]),
+    }
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and _NOT_LEFT_AS_TEXT.match(value) else value

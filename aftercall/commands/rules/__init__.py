@@ -1,0 +1,5 @@
+"""The work behind `aftercall rules`."""
+
+from aftercall.commands.rules.keeping import forget_calls
+
+__all__ = ["forget_calls"]

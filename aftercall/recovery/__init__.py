@@ -1,1 +1,0 @@
-"""The operator's means to put things right: replay, rebuild and erase."""

@@ -1,0 +1,19 @@
+"""The review console: server-rendered pages over the tables."""
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from aftercall.web.console.comparisons import Comparisons
+from aftercall.web.console.pages import calls, coaching, overview, queue, review, rules, sign_in
+from aftercall.web.console.rendering import STATIC
+from aftercall.web.console.sessions import Sessions
+from aftercall.web.service import Service
+
+
+def install_console(app: FastAPI, service: Service) -> None:
+    """Add the console's pages. It adds no middleware, since every webhook would pay for it."""
+    app.state.sessions = Sessions(service.settings, service.backend.tables.store, service.clock)
+    app.state.comparisons = Comparisons()
+    for page in (overview, calls, review, queue, coaching, rules, sign_in):
+        app.include_router(page.router)
+    app.mount("/static", StaticFiles(directory=STATIC))

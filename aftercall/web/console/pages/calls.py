@@ -1,0 +1,41 @@
+from typing import get_args
+
+from fastapi import Response
+
+from aftercall.web.console import figures
+from aftercall.web.console.browsing import START, Cursor, Only, Selection, find_calls, has_red_flag
+from aftercall.web.console.visit import Admitted, pages
+from schemas.base import Contract
+from schemas.disposition import HEADLINES
+from streams.state import indexes
+
+router = pages()
+
+
+class _Place(Contract):
+    before: float | None = None
+    after_id: str = ""
+
+
+@router.get("/calls")
+async def calls(visit: Admitted) -> Response:
+    wanted, place = visit.query(Selection), visit.query(_Place)
+    mode = await figures.mode_to_show(visit.tables, wanted.mode)
+    wanted = wanted.model_copy(update={"mode": mode})
+    after = START if place.before is None else Cursor(place.before, place.after_id)
+    return await visit.page(
+        "calls.html",
+        mode=mode,
+        wanted=wanted,
+        filters=wanted.model_dump(exclude={"mode"}, exclude_none=True),
+        found=await find_calls(visit.tables, wanted, after),
+        is_first=after == START,
+        has_red_flag=has_red_flag,
+        campaigns=await visit.tables.campaigns(mode),
+        choices={
+            "headline": HEADLINES,
+            "party": indexes.PARTIES,
+            "source": (*figures.SOURCES, "reviewer"),
+            "only": get_args(Only),
+        },
+    )

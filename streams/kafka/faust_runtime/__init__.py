@@ -1,0 +1,1 @@
+"""What replaces Faust's defaults, which lose messages. A feature never has to change this."""

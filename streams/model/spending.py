@@ -1,0 +1,101 @@
+"""The daily cap on what the model may cost, shared by all workers through Redis."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from time import monotonic
+
+from agents.model import Model, ModelUnavailable, Prompt, Reply
+from streams.clock import Clock, utc_now
+from streams.errors import Unavailable
+from streams.metrics import Metrics
+from streams.model.breaker import Breaker
+from streams.settings import PipelineSettings
+from streams.state.store import Store
+
+SPENT = "spent:"
+_KEPT_S = 35 * 24 * 3600
+_FRESH_S = 5
+
+
+async def spent_usd(store: Store, days: Sequence[date]) -> list[float]:
+    """What the model cost on each UTC day, as far as 35 days back."""
+    totals = await store.run("MGET", *(_key(store, day) for day in days))
+    return [float(total or 0) for total in totals]
+
+
+def metered(
+    model: Model | None,
+    store: Store,
+    settings: PipelineSettings,
+    metrics: Metrics | None = None,
+    clock: Clock = utc_now,
+) -> Model | None:
+    metrics = metrics or Metrics()
+    metrics.daily_cap.set(settings.model_daily_cap_usd)
+    if isinstance(model, Breaker):
+        metrics.breaker_open.set_function(lambda: model.is_open)
+    return model and MeteredModel(model, store, settings.model_daily_cap_usd, metrics, clock)
+
+
+class MeteredModel:
+    """Counts every request, and refuses new ones once the day's cap is spent.
+
+    Requests already in flight finish, so the cap is passed by at most their cost.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        store: Store,
+        cap_usd: float,
+        metrics: Metrics,
+        clock: Clock = utc_now,
+    ) -> None:
+        self._model = model
+        self._store = store
+        self._cap_usd = cap_usd
+        self._metrics = metrics
+        self._clock = clock
+        self._day = clock().date()
+        self._spent_usd = 0.0
+        self._unreported_usd = 0.0
+        self._fresh_until = 0.0
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        if monotonic() > self._fresh_until or self._clock().date() != self._day:
+            await self._tally(0)
+        started = monotonic()
+        try:
+            if self._spent_usd >= self._cap_usd:
+                raise ModelUnavailable("cap_reached")
+            reply = await self._model.ask(prompt)
+        except ModelUnavailable as outage:
+            self._metrics.model_failed(outage.failure)
+            raise
+        self._metrics.model_replied(reply.usage, monotonic() - started)
+        await self._tally(reply.usage.cost_usd)
+        return reply
+
+    async def _tally(self, cost_usd: float) -> None:
+        if (today := self._clock().date()) != self._day:
+            self._day, self._spent_usd = today, 0.0
+        self._spent_usd += cost_usd
+        owed, self._unreported_usd = self._unreported_usd + cost_usd, 0.0
+        key = _key(self._store, today)
+        # An answer that was paid for must not be lost to an outage; its cost is reported later.
+        with suppress(Unavailable):
+            total, _ = await self._store.run_all(
+                [("INCRBYFLOAT", key, f"{owed:.12f}"), ("EXPIRE", key, _KEPT_S)]
+            )
+            self._spent_usd, owed = max(self._spent_usd, float(total)), 0.0
+            self._fresh_until = monotonic() + _FRESH_S
+        self._unreported_usd += owed
+
+
+def _key(store: Store, day: date) -> str:
+    return store.key(SPENT + day.isoformat())

@@ -1,0 +1,1 @@
+"""What is kept in Redis: the tables, their indexes, and the work that falls due with time."""

@@ -1,0 +1,84 @@
+"""Work that falls due with time: parked calls, unanswered reviews, and retention.
+
+Upkeep only sends messages; aggregation makes the changes. So any number of workers can do it, and
+one that dies half way has lost nothing.
+"""
+
+import asyncio
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Literal, get_args
+
+from schemas.call import Mode
+from schemas.disposition import HEADLINES
+from schemas.messages import Order, Redacted
+from streams.backend import Backend
+from streams.clock import Clock
+from streams.errors import Unavailable
+from streams.settings import PipelineSettings
+from streams.state import indexes
+
+_EVERY_S = 0.5
+_BATCH = 500
+# Long enough to send a batch; and, once it is sent, for it to get through a backlog.
+_SENDING_S = 15
+_SENT_S = 600
+_RECORDS_EVERY = timedelta(seconds=10)
+
+
+class Upkeep:
+    def __init__(self, backend: Backend, settings: PipelineSettings, clock: Clock) -> None:
+        self._backend = backend
+        self._tables = backend.tables
+        self._settings = settings
+        self._clock = clock
+        self._records_due = clock()
+
+    async def run(self) -> None:
+        while True:
+            busy = False
+            with suppress(Unavailable):
+                busy = await self.sweep()
+            await asyncio.sleep(0 if busy else _EVERY_S)
+
+    async def sweep(self) -> bool:
+        """One round. True if more is due than a round takes."""
+        now, settings = self._clock(), self._settings
+        unreviewed_since = now - timedelta(hours=settings.review_timeout_hours)
+        received_before = now - timedelta(days=settings.transcript_retention_days)
+        taken = (
+            await self._send_due(indexes.PARKED, now, "release"),
+            await self._send_due(indexes.UNREVIEWED, unreviewed_since, "time_out"),
+            await self._send_due(indexes.WITH_TEXT, received_before, "expire_text"),
+        )
+        if settings.record_retention_days and now >= self._records_due:
+            self._records_due = now + _RECORDS_EVERY
+            await self._expire_records(now - timedelta(days=settings.record_retention_days))
+        return _BATCH in taken
+
+    async def _send_due(
+        self, index: str, due: datetime, kind: Literal["release", "time_out", "expire_text"]
+    ) -> int:
+        call_ids = await self._tables.claim(
+            index, due=due.timestamp(), lease_s=_SENDING_S, limit=_BATCH
+        )
+        if not call_ids:
+            return 0
+        if kind == "release":
+            parked = [s.parked for s in await self._tables.get(call_ids) if s and s.parked]
+            await self._backend.release([Redacted(call=p.call, released=True) for p in parked])
+        else:
+            await self._backend.submit([Order(kind=kind, call_id=call_id) for call_id in call_ids])
+        await self._tables.postpone(index, call_ids, due.timestamp() + _SENT_S)
+        return len(call_ids)
+
+    async def _expire_records(self, ended_before: datetime) -> None:
+        for mode in get_args(Mode):
+            for headline in set(HEADLINES) - {"do_not_call"}:
+                index = indexes.by_headline(mode, headline)
+                old = await self._tables.members(
+                    index, high=ended_before.timestamp(), limit=10 * _BATCH
+                )
+                if old:
+                    orders = [Order(kind="expire_record", call_id=call_id) for call_id, _ in old]
+                    await self._backend.submit(orders)

@@ -1,0 +1,219 @@
+"""Aggregation's reads and writes: a batch of changes becomes one atomic write to Redis.
+
+Beside the calls, Redis keeps how far it has come in each log of states. A write names the position
+that it read at, and is refused if that has moved. So two writers never overwrite each other, and a
+Redis that has lost writes cannot be written on as if it had not.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import orjson
+
+from agents.aggregation import (
+    Number,
+    Update,
+    apply_changes,
+    conclude,
+    ended_at,
+    follows_opt_out,
+    number_of,
+    opts_out,
+)
+from agents.resolution import Policy
+from schemas.messages import Change, Order
+from schemas.state import CallState
+from streams.model.answers import answer_key
+from streams.model.spending import SPENT
+from streams.state import indexes
+from streams.state.packing import pack, unpack
+from streams.state.tables import CALLS, POSITIONS, WIPING, Tables, campaigns_key, read_positions
+
+_PAGE = 500
+
+# Commands are text, and go as one JSON argument: Python pays for each argument that it sends.
+TextCommand = tuple[str, ...]
+
+_READ = """
+local states = {}
+for n, call_id in ipairs(ARGV) do states[n] = redis.call('HGET', KEYS[2], call_id) end
+return {redis.call('HGETALL', KEYS[1]), states}
+"""
+
+_WRITE = """
+if redis.call('HEXISTS', KEYS[1], 'wiping') == 1 then return 0 end
+local moves = cjson.decode(ARGV[1])
+for log, move in pairs(moves) do
+  if (redis.call('HGET', KEYS[1], log) or '0') ~= move[1] then return 0 end
+end
+for n = 3, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[n], ARGV[n + 1]) end
+for _, command in ipairs(cjson.decode(ARGV[2])) do redis.call(unpack(command)) end
+for log, move in pairs(moves) do redis.call('HSET', KEYS[1], log, move[2]) end
+return 1
+"""
+
+_FIRST_SCORES = """
+local found = {}
+for n, key in ipairs(cjson.decode(ARGV[1])) do
+  local first = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')
+  if first[2] then table.insert(found, {n, first[2]}) end
+end
+return found
+"""
+
+
+@dataclass(slots=True)
+class Plan:
+    """What a batch would do, given Redis as it stood at `positions`."""
+
+    positions: dict[str, int]
+    updates: list[Update] = field(default_factory=list)
+    # Calls whose changes raised. They are left as they were, and the rest go on.
+    failures: dict[str, Exception] = field(default_factory=dict)
+    # The JSON of each changed state; None for one that is removed.
+    written: dict[str, bytes | None] = field(default_factory=dict)
+
+    @property
+    def states(self) -> list[CallState]:
+        return [update.after for update in self.updates if update.after]
+
+    def add(self, update: Update) -> None:
+        if update.changed:
+            self.written[update.call_id] = state_json(update.after)
+        self.updates.append(update)
+
+
+def state_json(state: CallState | None) -> bytes | None:
+    return state.__pydantic_serializer__.to_json(state) if state else None
+
+
+def _misjudged(states: Iterable[CallState], opt_outs: dict[Number, float]) -> set[str]:
+    return {
+        state.call_id
+        for state in states
+        if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out
+    }
+
+
+class CallStateWriter:
+    def __init__(self, tables: Tables, policy: Policy) -> None:
+        self._tables = tables
+        self._store = tables.store
+        self._policy = policy
+
+    async def read(self, call_ids: Sequence[str]) -> tuple[dict[str, int], list[CallState | None]]:
+        """The positions and these calls, as they stood at one instant."""
+        flat, packed = await self._store.script(_READ, [POSITIONS, CALLS], *call_ids)
+        return read_positions(flat), [unpack(one) if one else None for one in packed]
+
+    async def plan(self, changes: Sequence[Change], now: datetime) -> Plan:
+        by_call: dict[str, list[Change]] = defaultdict(list)
+        for change in changes:
+            by_call[change.call_id].append(change)
+        positions, stored = await self.read(list(by_call))
+        plan = Plan(positions)
+
+        applied: list[tuple[CallState | None, CallState]] = []
+        for (call_id, its_changes), before in zip(by_call.items(), stored, strict=True):
+            try:
+                state = before or CallState(call_id=call_id)
+                applied.append((before, apply_changes(state, its_changes, self._policy)))
+            except Exception as error:
+                plan.failures[call_id] = error
+
+        opt_outs = await self._opt_outs(state for _, state in applied)
+        for _, state in applied:
+            if (number := number_of(state)) and opts_out(state):
+                end = ended_at(state).timestamp()
+                opt_outs[number] = min(end, opt_outs.get(number, end))
+
+        for before, state in applied:
+            try:
+                its_changes = by_call[state.call_id]
+                plan.add(conclude(before, state, its_changes, opt_outs, self._policy, now))
+            except Exception as error:
+                plan.failures[state.call_id] = error
+        return plan
+
+    async def write(
+        self, plan: Plan, positions: Mapping[str, int], also: Iterable[TextCommand] = ()
+    ) -> bool:
+        """Store the plan and move these logs on; False if one has moved since the plan."""
+        commands = [c for u in plan.updates if u.changed for c in self._reindex(u)]
+        states = [
+            part
+            for call_id, written in plan.written.items()
+            if written
+            for part in (call_id, pack(written))
+        ]
+        # As text, since Lua's numbers cannot hold every position.
+        moves = {log: (str(plan.positions.get(log, 0)), str(to)) for log, to in positions.items()}
+        arguments = (orjson.dumps(moves), orjson.dumps([*commands, *also]), *states)
+        return bool(await self._store.script(_WRITE, [POSITIONS, CALLS], *arguments))
+
+    async def positions(self) -> dict[str, int]:
+        return (await self.read([]))[0]
+
+    async def wipe(self) -> None:
+        """Remove all that the logs can restore. Nobody writes until it is all gone."""
+        key = self._store.key
+        await self._store.run("HSET", key(POSITIONS), WIPING, 1)
+        spared = tuple(key(name).encode() for name in (POSITIONS, answer_key(""), SPENT))
+        cursor = None
+        while cursor != b"0":
+            cursor, keys = await self._store.run(
+                "SCAN", cursor or 0, "MATCH", key("*"), "COUNT", 5000
+            )
+            if doomed := [name for name in keys if not name.startswith(spared)]:
+                await self._store.run("UNLINK", *doomed)
+        await self._store.run("DEL", key(POSITIONS))
+
+    async def rechecks(self, stored: Sequence[CallState]) -> list[Order]:
+        """The calls that are now wrong about whether their number has opted out.
+
+        Calls to one number are stored by different workers, in any order. Each side looks for the
+        other after its own write, so whichever comes second sees the first.
+        """
+        opt_outs = await self._opt_outs(stored)
+        wrong = _misjudged(stored, opt_outs)
+        for state in stored:
+            # Only a number's first opt-out, made or lifted, bears on the calls after it.
+            number = number_of(state)
+            if number and state.ever_opted_out and not follows_opt_out(state, opt_outs):
+                since = ended_at(state).timestamp()
+                later = await self._tables.members(indexes.by_phone(number[1]), low=since)
+                for start in range(0, len(later), _PAGE):
+                    page = await self._tables.get([c for c, _ in later[start : start + _PAGE]])
+                    wrong |= _misjudged([s for s in page if s and number_of(s) == number], opt_outs)
+        return [Order(kind="recheck", call_id=call_id) for call_id in wrong]
+
+    async def _opt_outs(self, states: Iterable[CallState]) -> dict[Number, float]:
+        numbers = [number for number in {number_of(state) for state in states} if number]
+        if not numbers:
+            return {}
+        keys = [self._store.key(indexes.opt_outs_of(*number)) for number in numbers]
+        found = await self._store.script(_FIRST_SCORES, [], orjson.dumps(keys))
+        return {numbers[n - 1]: float(first) for n, first in found}
+
+    def _reindex(self, update: Update) -> Iterator[TextCommand]:
+        key, call_id, after = self._store.key, update.call_id, update.after
+        old, new = indexes.places(update.before), indexes.places(after)
+        for index in old.keys() - new.keys():
+            yield "ZREM", key(index), call_id
+        for index, score in new.items():
+            if old.get(index) != score:
+                yield "ZADD", key(index), repr(score), call_id
+        if after is None:
+            yield "HDEL", key(CALLS), call_id
+        elif after.current and after.resolved and (call := after.resolved.call).campaign:
+            latest = repr(ended_at(after).timestamp())
+            yield "ZADD", key(campaigns_key(call.mode)), "GT", latest, call.campaign
+        # Once the state holds the model's answer, or may hold no text, the copy has done its job.
+        if (
+            after is None
+            or after.text != "kept"
+            or (after.resolved and after.resolved.answer.model)
+        ):
+            yield "DEL", key(answer_key(call_id))
