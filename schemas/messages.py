@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
 from schemas.call import CallId, RedactedCall
+from schemas.conduct import ConductFault
 from schemas.disposition import Disposition
 from schemas.extraction import Heard, ModelAnswer
 from schemas.markers import ImportedMarkers
@@ -53,6 +54,7 @@ class Extracted(Reading):
 class Resolved(Reading):
     kind: Literal["resolved"] = "resolved"
     disposition: Disposition
+    conduct: list[ConductFault] = Field(default_factory=list)
     # Fingerprints of earlier tellings of the call, so that a provider's retry of one is not news.
     superseded: list[str] = Field(default_factory=list)
 

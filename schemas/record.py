@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
 from schemas.call import Direction, Mode, Provider, Turn
+from schemas.conduct import ConductFault
 from schemas.disposition import Callback, Headline, NextAction, ReviewReason, Vector
 from schemas.extraction import ExtractionStatus, ModelFailure
 from schemas.markers import MarkerProfile
@@ -44,6 +45,9 @@ class Verdict(Contract):
     disposition_vector: Vector
     summary: str | None
     callback: Callback | None
+    conduct: list[ConductFault] = Field(
+        default_factory=list, description="What our own agent did wrong."
+    )
     extraction: ExtractionReport
 
 

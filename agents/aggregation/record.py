@@ -112,6 +112,7 @@ def _data(
         disposition_vector=disposition.vector,
         summary=call.summary,
         callback=disposition.callback,
+        conduct=state.resolved.conduct,
         markers=profile.markers,
         aggregate=profile.aggregate,
         behavior_summary=profile.behavior_summary,
