@@ -37,7 +37,7 @@ _OPENERS = frozenset((*_SMALL, *_TENS, *_REPEATS, *_ZEROS)) - {"once"}
 _SPOKEN = Watch(_OPENERS)
 
 # What people say between the groups of one number.
-_SEPARATORS = FILLERS | words("dash hyphen slash space guion")
+_SEPARATORS = FILLERS | words("dash hyphen slash space guion comma coma")
 _ASIDES = _SEPARATORS | words(
     "and then sorry no wait i mean it 's that is like let me see hold hang on yeah okay ok so"
     " actually make luego"

@@ -37,6 +37,11 @@ GIVEN = WOMEN.union(MEN, OFTEN_WORDS, *NICKNAMES)
 NAMES = GIVEN | SURNAMES
 _SPANISH = _load("spanish")
 EVERYDAY = GRAMMAR | TRADES | OFTEN_WORDS | _SPANISH | _load("english")
+# The languages in which each of some very common foreign words is found.
+FOREIGN: dict[str, list[str]] = {}
+for _language, *_row in map(str.split, _rows("languages")):
+    for _word in _row:
+        FOREIGN.setdefault(_word, []).append(_language)
 
 # Words that are nobody's name, and the blank that pads a line.
 PLAIN = (EVERYDAY - NAMES) | {""}

@@ -142,6 +142,8 @@ class Line:
             if word not in PLAIN and not word.isdigit() and sort_of(word) != "word":
                 self.odd.add(word)
         self.words = said + _NO_WORDS
+        # Set for a turn that is in neither English nor Spanish.
+        self.language: str | None = None
         self.spans: list[tuple[int, int, Mark]] = []
 
     def find(self, wanted: Set[str]) -> Iterable[int]:

@@ -132,6 +132,22 @@ is_human_verb = After(
 )
 introduces_self = After("here|speaking|calling|from|with")
 
+# The words on either side of a place where no name can stand.
+_REQUESTS = (
+    (
+        Before("stop|quit|don't|dont|never|not|ever|please|kindly|keep; no more"),
+        After("me|us; my|this|our|the number|phone|name|house|cell|line; again|anymore"),
+    ),
+    (Before("stop|quit"), After(".|,|here|please|now")),
+    (
+        Before("off your|the; me|number|name from your; off of your|the; your calling|call"),
+        After(".|,"),
+    ),
+    (Before("take|get me|us; take my|this number|name"), After("your|the|of|from")),
+    (Before("remove|delete|lose my|this"), After(".|,|from|off|please")),
+)
+_FROM_LIST = After("me|us off|from|out; my|this|our number|name off|from")
+
 _PLACE_LEADS = words("san santa los las st saint fort lake mount port new north south east west")
 _LOCATIVES = words("in near from of downtown outside")
 _LANDMARKS = words("street avenue road boulevard city county valley airport station university")
@@ -188,6 +204,14 @@ def is_hailed(line: Line, i: int) -> bool:
 def opens_with_address(line: Line, i: int) -> bool:
     """For "mark it's tina", but not "mark it down"."""
     return not line.joined(i) and line.joined(i + 1) and _ANNOUNCES(line, i + 1)
+
+
+def stands_in_request(line: Line, i: int) -> bool:
+    """Whether word i is a misheard part of a request to stop: "don't Cole me again"."""
+    if not line.joined(i):
+        # "Remoof me from your list"
+        return _FROM_LIST(line, i + 1)
+    return any(before(line, i) and after(line, i + 1) for before, after in _REQUESTS)
 
 
 def is_paired_with_name(line: Line, i: int) -> bool:

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 
 from agents.redaction.digits import is_number
+from agents.redaction.languages import is_foreign_name
 from agents.redaction.lexicon import (
     EVERYDAY,
+    FOREIGN,
     GIVEN,
     GRAMMAR,
     MONTHS,
     NAMES,
     OFTEN_WORDS,
     PLACES,
+    PLAIN,
     SURNAMES,
     TITLES,
     TRADES,
@@ -40,6 +43,7 @@ from agents.redaction.name_cues import (
     is_paired_with_name,
     is_place_or_firm,
     is_surely_name,
+    stands_in_request,
 )
 from agents.redaction.people import PARTICLES, SUFFIXES, People
 from agents.redaction.topics import Topics
@@ -59,7 +63,10 @@ _DEPARTMENTS = words("reception accounts billing dispatch maintenance support ma
 _INTRODUCERS = Watch(words("name surname mr mrs ms mister dr llamo nombre apellido"))
 _GREETINGS = Watch(GREETINGS)
 _PETS = Watch(_PET_NAMES)
-_SPANISH_GRAMMAR = words("de el la que por favor es esta mi su un una los las para ya usted")
+_SPANISH_GRAMMAR = words(
+    """de el la que por favor es esta esto este mi mis su sus un una los las para ya usted del te
+    se con eso muy mas pero porque aqui nunca ningun ninguna cuanto quiero"""
+)
 _OF_A_FAMILY = words("family residence household wedding party account file order")
 _AFTER_ORDER = OBJECTS - {"you"} | words("calling ringing phoning bothering number")
 _BEFORE_ANSWER = words("'s is be sure yeah yes uh um oh probably just for")
@@ -68,6 +75,7 @@ _AM_OR_IS = words("is 's 'm")
 _FRAMES = TITLES | FIRM_LEAD_WORDS | _AM_OR_IS
 _COMPARATIVES = words("later earlier sooner quicker faster longer closer easier cheaper")
 _PLURAL = re.compile(r"[^aiou]s$")
+_BEFORE_SURNAME = GIVEN | PARTICLES
 _MOST_WORDS = 5
 
 
@@ -116,6 +124,10 @@ def _starts_name(line: Line, i: int, topics: Topics, people: People) -> bool:
     word = line.words[i]
     sort = sort_of(word)
     contact = (sort != "word" or word in people.heard) and people.is_contact_word(word)
+    if line.language:
+        return is_foreign_name(line, i, contact or word in people.heard)
+    if stands_in_request(line, i):
+        return False
     if contact and people.surname_end(line, i + 1):
         # "de la Cruz" is the contact, and "de la casa" is not.
         return not PARTICLES.issuperset(line.words[i : _name_end(line, i, people)])
@@ -176,6 +188,8 @@ def _is_unknown_used_as_name(line: Line, i: int, sort: Sort, people: People) -> 
         return framed and not word.endswith("ed")
     if cue is FIRM_CUE or len(word) < 3:
         return cue is FIRM_CUE or expects_person(line, i)
+    if cue < STRONG_CUE and following not in NAMES and _is_spanish(line, i):
+        return acts_as_person(line, i + 1) or (line.is_title_case(i) and line.is_capitalised(i + 1))
     particle = following in PARTICLES and is_surely_name(line, i + 2)
     paired = particle or is_surely_name(line, i + 1)
     if paired:
@@ -297,13 +311,30 @@ def _is_initial(line: Line, i: int) -> bool:
 def _looks_like_surname(word: str) -> bool:
     """On no list, and a word only by its ending: "scully", "hooper"."""
     doer = word.endswith("er") and word not in EVERYDAY and word not in _COMPARATIVES
-    return doer or sort_of(word) == "wordy"
+    return doer or (sort_of(word) == "wordy" and not word.endswith(("ed", "tion", "ment")))
+
+
+def _is_remark(line: Line, start: int, i: int) -> bool:
+    """Tells the capitals of a heading ("Linda Front Desk", "Dana Hung Up") from a surname's."""
+    previous, following = line.words[i - 1], line.words[i + 1]
+    if sort_of(line.words[i]) != "word":
+        return following in ("up", "off", "out") and line.is_capitalised(i + 1)
+    complete = i > start + 1 and len(previous) > 1 and previous not in _BEFORE_SURNAME
+    goes_on = line.is_capitalised(i + 1) and line.joined(i + 1) and following in PLAIN
+    verb = line.words[i].endswith("ed") and line.words[i] not in EVERYDAY
+    return complete or verb or (goes_on and following not in SUFFIXES and following not in TRADES)
 
 
 def _continues_name(line: Line, start: int, i: int) -> bool:
     word, following = line.words[i], line.words[i + 1]
     sort = sort_of(word)
     if not line.joined(i) or f"{word} {following}" in PLACES:
+        return False
+    if line.language:
+        return is_foreign_name(line, i, known=False) or (
+            line.all_lower and i == start + 1 and word not in FOREIGN and not line.joined(i + 1)
+        )
+    if stands_in_request(line, i):
         return False
     if word in PARTICLES and (is_surely_name(line, i + 1) or following in PARTICLES):
         return following not in PLACES
@@ -322,6 +353,8 @@ def _continues_name(line: Line, start: int, i: int) -> bool:
         or word in TRADES
         or (word in MONTHS and word not in GIVEN)
     ):
+        return False
+    if line.is_capitalised(i) and _is_remark(line, start, i):
         return False
     if line.is_capitalised(i) or (word == line.words[start] and following in SURNAMES):
         return True

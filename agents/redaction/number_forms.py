@@ -25,6 +25,11 @@ _STREETS = words("avenue ave road rd street st lane boulevard blvd")
 _PUBLIC = words("911 411 311 211 999 101 123 401")
 _USUAL_SHAPES = {(3, 3, 4), (1, 3, 3, 4), (3, 2, 4), (4, 4, 4, 4), (4, 6, 5)}
 _CLOCK = re.compile(r"(?:[1-9]|1[0-2])(?:[0-5][05])?")
+_DAY = "(?:0?[1-9]|[12][0-9]|3[01])"
+_DATE_AND_HOUR = re.compile(
+    rf"(?:20[2-9][0-9]([-/.]){_DAY}\1{_DAY}|{_DAY}([-/.]){_DAY}\2(?:20)?[23][0-9])"
+    r",? (?:[01]?[0-9]|2[0-3])(?: ?[0-5][0-9])?"
+)
 
 
 def has_unit(line: Line, i: int) -> bool:
@@ -62,6 +67,14 @@ def is_time_or_date(line: Line, run: Run) -> bool:
         return line.words[run.start - 2] not in ("ends", "ending", "end") and len(run.digits) < 5
     timed = before in ("at", "from", "to", "or", "for") and _CLOCK.fullmatch(run.digits)
     return bool(timed) and run.singles < 3
+
+
+def is_date_and_hour(line: Line, run: Run) -> bool:
+    """For "2027-01-15 12 noon" and "1/15/2027 10 30", which have as many digits as a phone."""
+    if not run.typed or not 4 <= len(run.groups) <= 5 or run.end - run.start != len(run.groups):
+        return False
+    written = "".join(line.gaps[i] + line.said[i] for i in range(run.start, run.end))
+    return _DATE_AND_HOUR.fullmatch(written, len(line.gaps[run.start])) is not None
 
 
 def evident_kind(line: Line, run: Run, about: tuple[Topic, ...]) -> Kind | None:

@@ -13,6 +13,7 @@ from agents.redaction.number_forms import (
     is_amount,
     is_clock,
     is_counted,
+    is_date_and_hour,
     is_round,
     is_time_or_date,
 )
@@ -63,6 +64,8 @@ class Numbers:
 
     def mark_runs(self, line: Line, topics: Topics, runs: list[Run], upcoming: list[Line]) -> None:
         for whole in runs:
+            if is_date_and_hour(line, whole):
+                continue
             small = len(whole.groups) == 1 and len(whole.groups[0]) < 3
             if small and not (self._recent or self._houses or _may_be_asked(line, topics, whole)):
                 continue  # "2 seats", "that one": most numbers, and no part of any value

@@ -4,11 +4,13 @@ from collections import Counter
 from operator import add, itemgetter
 
 from agents.redaction.addresses import Addresses
+from agents.redaction.answers import Answers
 from agents.redaction.business import Business
 from agents.redaction.dates import BirthDates
 from agents.redaction.digits import Run, read_runs
 from agents.redaction.emails import Emails
 from agents.redaction.known import Known
+from agents.redaction.languages import language_of
 from agents.redaction.line import (
     BUSINESS,
     CONTACT,
@@ -71,6 +73,8 @@ class Redactor:
         read: list[tuple[Line, Topics, int]] = []
         topics = None
         for n, line in enumerate(lines):
+            if line.odd:
+                line.language = language_of(line)
             runs = read_runs(line)
             topics = Topics(line, topics, runs)
             if "[" in line.text:
@@ -83,7 +87,9 @@ class Redactor:
         for line, topics, heard_by_then in read:
             if heard_by_then < len(heard) and not heard.isdisjoint(line.words):
                 mark_names(line, topics, self._people)
+        answers = Answers()
         for line in lines:
+            answers.mark(line)
             if "[" in line.text:
                 self._reserve_numbers(line)
         return [self._write(line) if line.spans else line.text for line in lines]

@@ -12,7 +12,7 @@ from agents.redaction.people import People
 from agents.redaction.topics import Topics
 
 _ALPHABET = words("a b c d e f g h i j k l m n o p q r s t u v w x y z")
-_RADIO = words(
+RADIO_ALPHABET = words(
     "alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike"
     " november oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu"
 )
@@ -25,9 +25,11 @@ _LETTER_NAMES = {
     "queue": "q",
     "aitch": "h",
 }
-_OPENERS = Watch((_ALPHABET - {"a", "i", "y", "o"}) | (_RADIO - {"hotel", "november", "india"}))
+_OPENERS = Watch(
+    (_ALPHABET - {"a", "i", "y", "o"}) | (RADIO_ALPHABET - {"hotel", "november", "india"})
+)
 _NO_PIECE = {""} | {word for word in EVERYDAY if not is_number(word)}
-_NO_PIECE -= {*_ALPHABET, *_RADIO, *_LETTER_NAMES, "double", "doble", "oh"}
+_NO_PIECE -= {*_ALPHABET, *RADIO_ALPHABET, *_LETTER_NAMES, "double", "doble", "oh"}
 _BETWEEN = FILLERS | words("dash hyphen space apostrophe capital")
 _ACRONYMS = words(
     "ach apr atm ceo cfo coo crm cvv dba dnc ein fcc ftc hvac irs llc llp pdf pos roi sba seo sms"
@@ -102,7 +104,7 @@ def _read_piece(line: Line, i: int, expected: bool) -> _Piece | None:
         return _Piece(i, i + 1 + (aid if aided else 0), word)
     if word in ("double", "doble") and following in _ALPHABET:
         return _Piece(i, i + 2, following * 2)
-    if word in _RADIO:
+    if word in RADIO_ALPHABET:
         return _Piece(i, i + 1, word[0])
     if is_number(word) or word == "double" or (word == "oh" and expected):
         group = read_group(line, i)
