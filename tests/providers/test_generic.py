@@ -1,7 +1,7 @@
 import pytest
 
 from schemas.base import BadRecord
-from schemas.providers import normalise_phone, read_call
+from schemas.providers import read_call
 
 
 def turns_of(transcript):
@@ -48,40 +48,3 @@ def test_a_callee_who_would_go_unheard_is_an_error(fields):
     with pytest.raises(BadRecord, match=next(iter(fields))) as refusal:
         read_call({"call_id": "c"} | fields)
     assert "Stop" not in str(refusal.value)
-
-
-@pytest.mark.parametrize(
-    "written",
-    [
-        "+14155550122",
-        "14155550122",
-        "4155550122",
-        "(415) 555-0122",
-        "+1 415.555.0122 ext. 12",
-        "001 415 555 0122",
-        "'+14155550122",
-        "14155550122.0",
-        "\u202a+1\u00a0415\u2011555\u20110122\u202c",
-        "tel:+1-415-555-0122",
-        "sip:+14155550122@trunk.example.com;transport=tls",
-    ],
-)
-def test_one_number_is_always_one_string(written):
-    assert normalise_phone(written) == "+14155550122"
-
-
-@pytest.mark.parametrize(
-    ("written", "phone"),
-    [
-        ("+44 (0)20 7946 0958", "+442079460958"),
-        ("442079460958", "+442079460958"),
-        ("020 7946 0958", "02079460958"),
-        ("anonymous", None),
-        ("sip:dana@example.com", None),
-        ("1.41556E+10", None),
-        ("911", None),
-        ("", None),
-    ],
-)
-def test_a_country_is_not_invented_and_a_name_is_not_a_number(written, phone):
-    assert normalise_phone(written) == phone

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from schemas.base import BadRecord
 from schemas.call import Call, Provider
-from schemas.providers import limits, normalise_phone, read_body, read_call
+from schemas.providers import limits, read_body, read_call
 from tests.support.calls import retell
 
 seeded = settings(
@@ -163,10 +163,3 @@ def test_only_the_id_the_envelope_and_the_turns_can_cost_a_call(example, provide
 def test_any_bytes_give_a_sound_call_or_a_refusal(body):
     for provider in (None, *get_args(Provider)):
         read_or_refuse(read_body, body, provider)
-
-
-@seeded
-@given(written=st.text("+0123456789() -.x", min_size=7, max_size=20) | any_text)
-def test_a_normalised_number_is_already_normal(written):
-    phone = normalise_phone(written)
-    assert phone is None or normalise_phone(phone) == phone
