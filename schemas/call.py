@@ -1,6 +1,6 @@
 """One call shape for every provider, before and after redaction."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
@@ -31,10 +31,23 @@ Ending = Literal[
 ]
 
 
+# An opt-out that is not in the callee's speech. `unclear_key` may or may not have been one.
+OptOutSignal = Literal["keypad", "text_reply", "analysis", "unclear_key"]
+
+
+def added(default: object, description: str | None = None) -> Any:
+    """A field that is left out of the JSON while it has its default.
+
+    Stored states hold hashes of a call's JSON, which a new field must not change.
+    """
+    return Field(default, description=description, exclude_if=lambda value: value == default)
+
+
 class Turn(Contract):
     speaker: Speaker
     text: str
     time: float | None = Field(default=None, description="Seconds from the start of the call.")
+    speaker_guessed: bool = added(False, "Its label was unknown, so it was taken as the callee's.")
 
 
 class CallFacts(Contract):
@@ -61,10 +74,24 @@ class CallFacts(Contract):
     transcript_missing: bool = False
     turns: list[Turn] = Field(default_factory=list)
     summary: str | None = None
+    opt_out_signal: OptOutSignal | None = added(None)
+    # The callee used the keypad. Which keys is never kept.
+    pressed_keys: bool = added(False)
+    agent_version: str | None = added(None)
+    own_number: str | None = added(None)
+    provider_cost_usd: float | None = added(None)
+    recording_url: str | None = added(None)
+    # Fetched as history, long after it ended.
+    backfilled: bool = added(False)
 
     @property
     def callee_spoke(self) -> bool:
         return any(turn.speaker == "user" and turn.text.strip() for turn in self.turns)
+
+    @property
+    def callee_was_silent(self) -> bool:
+        """Known to have said and pressed nothing, which a withheld transcript does not show."""
+        return not (self.transcript_missing or self.pressed_keys or self.callee_spoke)
 
 
 class Call(CallFacts):
@@ -73,6 +100,8 @@ class Call(CallFacts):
     # Metadata and dynamic variables as text, under their own names (the last part, if nested).
     # `agent_id` is among them. Redaction takes the join keys and the known names from here.
     variables: dict[str, str] = Field(default_factory=dict)
+    # The fields that the customer had the provider fill in, named and written as `variables` are.
+    analysis: dict[str, str] = Field(default_factory=dict)
 
 
 class RedactedCall(CallFacts):

@@ -31,6 +31,8 @@ VALUES: dict[Dimension, tuple[Value, ...]] = {
 DIMENSION_OF = {value: dimension for dimension, values in VALUES.items() for value in values}
 
 MACHINES: frozenset[Value] = frozenset({"VOICEMAIL", "IVR", "SCREENED"})
+# What a recording can show. A carrier's "not in service" is a recording, though no mailbox.
+RECORDINGS: frozenset[Value] = MACHINES | {"INVALID_NUMBER"}
 WRONG_NUMBERS: frozenset[Value] = frozenset({"WRONG_PERSON", "REASSIGNED"})
 
 Headline = Literal[
@@ -57,9 +59,18 @@ HEADLINES: tuple[Headline, ...] = get_args(Headline)
 
 NextAction = Literal["suppress", "stop", "callback", "follow_up", "review", "retry"]
 
+# The stored review queue is ranked by position in this list, so a new reason goes at the end.
 ReviewReason = Literal[
-    "possible_opt_out", "steps_disagree", "possible_wrong_number", "low_confidence", "no_headline"
+    "possible_opt_out",
+    "steps_disagree",
+    "possible_wrong_number",
+    "low_confidence",
+    "no_headline",
+    "opt_out_without_number",
+    "unknown_speaker",
 ]
+# A call that is queued for one of these waits for a person, however long that takes.
+NEVER_TIME_OUT: frozenset[ReviewReason] = frozenset({"possible_opt_out", "opt_out_without_number"})
 
 
 class Evidence(Contract):
@@ -73,7 +84,8 @@ class Finding(Contract):
     value: Value
     confidence: float = Field(ge=0, le=1)
     source: str = Field(
-        description="`<provider>_analysis`, `phrase_list`, `llm`, `default` or `reviewer`."
+        description="`<provider>_analysis`, `keypad`, `text_reply`, `phrase_list`, `llm`, "
+        "`default` or `reviewer`."
     )
     evidence: list[Evidence] = Field(default_factory=list)
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, TextIO
 import orjson
 
 from agents.aggregation import ended_at, final_disposition
-from schemas.disposition import MACHINES, VALUES
+from schemas.disposition import RECORDINGS, VALUES
 from schemas.state import CallState
 from streams.backend import open_backend
 from streams.settings import PipelineSettings
@@ -92,7 +92,7 @@ async def _reviewed(tables: Tables, selection: Selection) -> AsyncIterator[Row]:
             "metadata": call.keys,
             "expected": {
                 "d2": reviewed.vector.value("d2Party") or "UNKNOWN",
-                "machine": reviewed.vector.value("d1Connection") in MACHINES,
+                "machine": reviewed.vector.value("d1Connection") in RECORDINGS,
                 "do_not_call": reviewed.headline == "do_not_call",
                 "headline": reviewed.headline,
             },

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from schemas.call import CallFacts
-from schemas.disposition import MACHINES, WRONG_NUMBERS, Finding
+from schemas.disposition import RECORDINGS, WRONG_NUMBERS, Finding
 from schemas.extraction import Heard
 
 
@@ -13,14 +13,14 @@ def needs_model(call: CallFacts, by_provider: Sequence[Finding], heard: Heard) -
     found = {finding.value for finding in (*by_provider, *heard.findings)}
     if "DO_NOT_CALL" not in found and any(hint.kind == "opt_out" for hint in heard.hints):
         return True
-    return not found & (MACHINES | WRONG_NUMBERS)
+    return not found & (RECORDINGS | WRONG_NUMBERS)
 
 
 def awaits_analysis(call: CallFacts, heard: Heard) -> bool:
     """The analysis can turn an answered call into a success or a mailbox. No opt-out waits."""
     if call.final or any(finding.value == "DO_NOT_CALL" for finding in heard.findings):
         return False
-    if any(hint.kind == "opt_out" for hint in heard.hints):
+    if call.opt_out_signal or any(hint.kind == "opt_out" for hint in heard.hints):
         return False
     if call.ending in ("unknown", "error"):
         return call.callee_spoke

@@ -20,6 +20,7 @@ def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) 
     vector = with_default(
         _ranked([*by_provider, *heard.findings, *answer.findings]),
         said_little=said_little(call, heard),
+        picked_up=call.ending == "answered",
     )
 
     # The words change the headline only where the provider left it open, or for an opt-out.
@@ -32,7 +33,7 @@ def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) 
         headline=headline,
         decided_by=decided_by,
         vector=Vector(**vector),
-        review_reasons=review_reasons(vector, headline, decided_by, heard, answer),
+        review_reasons=review_reasons(call, vector, headline, decided_by, heard, answer),
         callback=heard.callback or answer.callback or _bare_callback(headline),
         business_remains=party is not None
         and party.value == "REASSIGNED"

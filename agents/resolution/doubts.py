@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
+from agents.resolution.contradictions import words_contradict_provider
 from agents.resolution.waterfall import walk
+from schemas.call import CallFacts
 from schemas.disposition import (
     MACHINES,
     WRONG_NUMBERS,
@@ -27,6 +29,7 @@ _SAME_NEWS: tuple[frozenset[Value], ...] = (
 
 
 def review_reasons(
+    call: CallFacts,
     vector: Mapping[Dimension, Entry],
     headline: Headline,
     decided_by: Dimension | None,
@@ -35,20 +38,29 @@ def review_reasons(
 ) -> list[ReviewReason]:
     """The reasons, most harmful first."""
     unsure = decided_by is not None and vector[decided_by].confidence < MIN_CONFIDENCE
+    guessed = {n for n, turn in enumerate(call.turns) if turn.speaker_guessed}
     if headline == "do_not_call":
+        if any(quoted.turn in guessed for quoted in vector["d5Compliance"].evidence):
+            return ["unknown_speaker"]
         # The number is suppressed whoever answered, so no other doubt changes anything.
         return ["low_confidence"] if unsure else []
 
     hinted = {hint.kind for hint in heard.hints}
     party_settled = any(finding.dimension == "d2Party" for finding in answer.findings)
     doubts: dict[ReviewReason, bool] = {
-        "possible_opt_out": "opt_out" in hinted and not answer.no_opt_out,
-        "steps_disagree": _steps_disagree(vector, headline),
+        "possible_opt_out": (
+            ("opt_out" in hinted and not answer.no_opt_out) or call.opt_out_signal == "unclear_key"
+        ),
+        "steps_disagree": (
+            _steps_disagree(vector, headline)
+            or words_contradict_provider(call, vector, decided_by, heard)
+        ),
         "possible_wrong_number": (
             "wrong_number" in hinted and headline != "wrong_number" and not party_settled
         ),
         "low_confidence": unsure,
         "no_headline": decided_by is None,
+        "unknown_speaker": bool(guessed),
     }
     return [reason for reason, holds in doubts.items() if holds]
 

@@ -4,7 +4,7 @@ import re
 
 from agents.resolution.policy import Policy
 from schemas.call import CallFacts, Ending
-from schemas.disposition import Finding, Value
+from schemas.disposition import RECORDINGS, Finding, Value
 from schemas.extraction import Heard
 
 _PROVEN_BY_ENDING: dict[Ending, Value] = {
@@ -20,6 +20,10 @@ _PROVEN_BY_ENDING: dict[Ending, Value] = {
     "error": "PLATFORM_ERROR",
 }
 _PERSON_ENDINGS: frozenset[Ending] = frozenset({"transferred", "opt_out", "callback"})
+# What a provider makes of a carrier's announcement, which it hears but does not understand.
+_NOT_REACHED: frozenset[Value] = frozenset({"VOICEMAIL", "IVR", "NO_ANSWER", "BUSY"})
+# The phrase list is this sure of words that only a recording says.
+_PLAINLY_RECORDED = 0.95
 
 _WRONG_NUMBER = re.compile(r"\bwrong\s+(?:number|person)\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.;:!?,]|\b(?:but|and|because|so|as)\b", re.IGNORECASE)
@@ -31,7 +35,7 @@ _NEGATION_REACH = 40
 
 
 def provider_findings(call: CallFacts, heard: Heard, policy: Policy) -> list[Finding]:
-    """At most one finding a dimension. `heard` only tells which mailboxes a person led to."""
+    """At most one finding a dimension. `heard` only tells what kind of voice the provider met."""
     found: dict[Value, float] = {}
     reached_person = call.ending in _PERSON_ENDINGS or heard.person_before_machine
     by_ending = _PROVEN_BY_ENDING.get(call.ending)
@@ -41,20 +45,31 @@ def provider_findings(call: CallFacts, heard: Heard, policy: Policy) -> list[Fin
     connected = call.ending == "answered" or (
         call.ending in ("unknown", "error") and call.callee_spoke
     )
-    if reached_person or connected:
-        found["VOICEMAIL" if call.in_voicemail and not reached_person else "HUMAN"] = 0.9
-    elif call.ending == "unknown" and call.in_voicemail:
+    if not reached_person and call.in_voicemail and (connected or call.ending == "unknown"):
         found["VOICEMAIL"] = 0.9
+    elif reached_person or (connected and not call.callee_was_silent):
+        found["HUMAN"] = 0.9
+
+    recording = next((finding for finding in heard.findings if finding.value in RECORDINGS), None)
+    if recording and recording.value == "INVALID_NUMBER":
+        found = {value: sure for value, sure in found.items() if value not in _NOT_REACHED}
+    nobody_there = not reached_person and (
+        call.callee_was_silent or bool(recording and recording.confidence >= _PLAINLY_RECORDED)
+    )
 
     if "HUMAN" in found or not found:
         if call.successful is False and says_wrong_number(call.summary or ""):
             found["WRONG_PERSON"] = 0.8
         outcome_open = not found.keys() & {"TRANSFERRED", "CALLBACK"}
-        if call.successful and policy.trust_provider_success and outcome_open:
+        if call.successful and policy.trust_provider_success and outcome_open and not nobody_there:
             found["SUCCESS"] = 0.8
 
     source = f"{call.provider}_analysis"
-    return [Finding(value=value, confidence=sure, source=source) for value, sure in found.items()]
+    findings = [Finding(value=v, confidence=sure, source=source) for v, sure in found.items()]
+    if "DO_NOT_CALL" not in found and call.opt_out_signal not in (None, "unclear_key"):
+        told_by = source if call.opt_out_signal == "analysis" else call.opt_out_signal
+        findings.append(Finding(value="DO_NOT_CALL", confidence=0.95, source=str(told_by)))
+    return findings
 
 
 def says_wrong_number(summary: str) -> bool:

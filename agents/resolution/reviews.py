@@ -29,7 +29,8 @@ def with_reviews(
         if value is not None:
             vector[dimension] = _pinned(value, beaten)
     if "d3Interest" not in pins:
-        vector = with_default(vector, said_little=said_little)
+        silent = decided.headline == "hung_up" and not decided.vector.d1Connection
+        vector = with_default(vector, said_little=said_little, picked_up=silent)
 
     headline, decided_by = walk(vector)
     if confirmed and headline != "do_not_call":

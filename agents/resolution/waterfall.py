@@ -37,12 +37,17 @@ def walk(vector: Mapping[Dimension, Finding]) -> tuple[Headline, Dimension | Non
     return "needs_review", None
 
 
-def with_default(vector: Mapping[Dimension, Entry], *, said_little: bool) -> dict[Dimension, Entry]:
-    """Settle the commonest calls of the day, which no step gives a headline and none doubts."""
+def with_default(
+    vector: Mapping[Dimension, Entry], *, said_little: bool, picked_up: bool
+) -> dict[Dimension, Entry]:
+    """Settle the commonest calls of the day, which no step gives a headline and none doubts.
+
+    A line that was `picked_up` in silence has no connection entry: nothing shows who was there.
+    """
     filled = dict(vector)
     if walk(vector)[1] is None:
         if "d2Party" in vector and vector["d2Party"].value == "GATEKEEPER":
             filled["d3Interest"] = Entry(value="UNAVAILABLE", confidence=0.8, source="default")
-        elif "d1Connection" in vector and said_little:
+        elif said_little and (picked_up or "d1Connection" in vector):
             filled["d3Interest"] = Entry(value="HUNG_UP", confidence=0.8, source="default")
     return filled

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 from aftercall.commands.accuracy.labels import Labels, Who
 from schemas.base import Contract
-from schemas.disposition import MACHINES, WRONG_NUMBERS, Dimension, Disposition
+from schemas.disposition import RECORDINGS, WRONG_NUMBERS, Dimension, Disposition
 
 WHO: tuple[Who, ...] = get_args(Who)
 LIVE_LEADS = ("DECISION_MAKER", "GATEKEEPER")
@@ -80,7 +80,7 @@ class Judged:
 
     @property
     def machine(self) -> bool:
-        return self.disposition.vector.value("d1Connection") in MACHINES
+        return self.disposition.vector.value("d1Connection") in RECORDINGS
 
     @property
     def opted_out(self) -> bool:

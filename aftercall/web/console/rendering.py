@@ -26,6 +26,7 @@ _WORDS = {
     "ivr": "IVR",
     "llm": "Model",
     "possible_opt_out": "Possible opt-out",
+    "opt_out_without_number": "Opt-out with no number",
     "opt_out": "Opt-out",
     "after_opt_out": "After an opt-out",
     "followup": "Follow-up",

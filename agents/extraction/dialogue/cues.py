@@ -22,6 +22,7 @@ Cue = Literal[
     "voicemail",
     "ivr",
     "screening",
+    "dead_number",
     "scripted",
     "announces",
     "introduces",

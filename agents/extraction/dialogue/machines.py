@@ -64,6 +64,9 @@ def read_line(replies: list[Reply]) -> Line:
     if person:
         return Line(person.finding("HUMAN", IMPLIED), spoken, person_before_machine)
 
+    if sign := _dead_number(replies):
+        return Line(sign.finding("INVALID_NUMBER", PLAIN), [])
+
     # A screening service ends by taking a message, and a menu may end in a mailbox.
     heard = [said for at in signs for said in replies[at].said]
     for cue, value in MACHINES.items():
@@ -72,12 +75,22 @@ def read_line(replies: list[Reply]) -> Line:
     return Line(next(iter(signs.values())).finding("VOICEMAIL", confidence), [])
 
 
+def _dead_number(replies: list[Reply]) -> Said | None:
+    """A carrier's announcement opens the call. It ends a lead, so a later one does not count."""
+    for reply in replies[:GREETING_TURNS]:
+        if sign := reply.first("dead_number"):
+            return sign
+        if reply.first("greeting", *CONVERSES):
+            break
+    return None
+
+
 def _plain_signs(replies: list[Reply]) -> dict[int, Said]:
     """Machines' words, except from someone who has answered to their name and is talking shop."""
     signs: dict[int, Said] = {}
     answered: int | None = None
     for at, reply in enumerate(replies):
-        if sign := reply.first(*MACHINES):
+        if sign := reply.first(*MACHINES, "dead_number"):
             # A greeting may play along for one turn, or for longer if it then owns up.
             mailbox = answered == at - 1 and reply.first("voicemail")
             if answered is None or mailbox or reply.first("joke"):
