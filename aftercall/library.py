@@ -20,6 +20,8 @@ async def decide(payloads: Iterable[Mapping[str, object]]) -> list[CallRecord]:
     are skipped. Raises `BadRecord`, naming the cause, before any model request is made.
     """
     settings = load_settings()
-    calls = filter(None, (read_call(dict(payload)) for payload in payloads))
+    if isinstance(payloads, Mapping | str | bytes) or not isinstance(payloads, Iterable):
+        raise BadRecord("decide takes a list of calls; put a single call in a list")
+    calls = filter(None, (read_call(dict(p) if isinstance(p, Mapping) else p) for p in payloads))
     async with open_model(settings) as model:
         return [record async for record in decide_all(calls, Steps(settings, model), utc_now)]

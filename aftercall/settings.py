@@ -1,4 +1,4 @@
-"""The pipeline's settings, and those that guard the doors to it."""
+"""The pipeline's settings, and the credentials for webhooks, the API and the console."""
 
 from typing import Annotated
 

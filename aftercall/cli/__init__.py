@@ -5,10 +5,11 @@ together take seconds to load, and `--help` should not wait for them.
 """
 
 import sys
+from typing import Annotated
 
 import typer
 
-from aftercall.cli import accuracy, calls, learning, markers, operate, rehearse
+from aftercall.cli import accuracy, calls, export, markers, operate, rehearse, rules
 
 app = typer.Typer(
     help="Dispositions for the finished calls of AI voice agents.",
@@ -17,7 +18,7 @@ app = typer.Typer(
     # A pretty traceback prints local variables, and ours hold transcripts.
     pretty_exceptions_enable=False,
 )
-for module in (calls, accuracy, markers, learning, rehearse, operate):
+for module in (calls, accuracy, markers, rules, export, rehearse, operate):
     app.add_typer(module.commands)
 
 
@@ -32,8 +33,20 @@ def main() -> None:
         raise
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"aftercall {version('aftercall')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _log_to_standard_error() -> None:
+def _before_any_command(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
     from streams.logs import configure_logs
 
     configure_logs("warning")

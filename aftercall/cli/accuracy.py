@@ -23,8 +23,8 @@ def evaluate(
     """Score the verdicts on labelled calls, and list the misses."""
     import asyncio
 
+    from aftercall.cli.output.evaluation import as_text
     from aftercall.commands.accuracy.evaluation import evaluate_files
-    from aftercall.commands.accuracy.wording import as_text
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 
@@ -46,7 +46,8 @@ def explain(
     """Show how one call was decided: each step's candidates, the quotes and the waterfall."""
     import asyncio
 
-    from aftercall.commands.accuracy.explanation import explain_call
+    from aftercall.cli.output.explanation import as_text
+    from aftercall.commands.accuracy.evaluation import decide_one
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 
@@ -54,5 +55,6 @@ def explain(
     events = [row.call for row in rows if row.call.call_id == call_id]
     if not events:
         fail(f"{file} has no finished call with the id {call_id}")
-    typer.echo(asyncio.run(explain_call(events, load_settings())))
+    settings = load_settings()
+    typer.echo(as_text(asyncio.run(decide_one(events, settings)), settings.policy))
     raise typer.Exit(bool(rows.faults))

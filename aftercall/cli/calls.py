@@ -19,7 +19,7 @@ def run(
     """Decide the calls in files. Needs no broker, server or key."""
     import asyncio
 
-    from aftercall.cli import run_table as report
+    from aftercall.cli.output import run as report
     from aftercall.commands.run import decide_all
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings

@@ -1,9 +1,16 @@
-"""What the commands share: their file arguments, and how they give up."""
+"""What the commands share: common options, access to the store, and exiting on an error."""
 
+from collections.abc import Awaitable, Callable
+from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
 
 import typer
+
+if TYPE_CHECKING:
+    from streams.backend import Backend
+
+T = TypeVar("T")
 
 Files = Annotated[
     list[Path],
@@ -19,6 +26,30 @@ DateOrder = Annotated[
     str | None,
     typer.Option(metavar="mdy|dmy", help="How to read a date such as 01/02/2026."),
 ]
+Campaign = Annotated[str | None, typer.Option(help="Only this campaign_id.")]
+Since = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The first day (UTC).")]
+Until = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The last day (UTC).")]
+
+
+def days(since: datetime | None, until: datetime | None) -> tuple[date | None, date | None]:
+    if since and until and since > until:
+        fail("--since is later than --until")
+    return since.date() if since else None, until.date() if until else None
+
+
+def with_store(work: "Callable[[Backend], Awaitable[T]]") -> T:
+    """Runs `work` once Redis has caught up: behind Kafka, it could hide an opt-out or a rule."""
+    import asyncio
+
+    from aftercall.settings import load_settings
+    from streams.backend import open_backend
+
+    async def run() -> T:
+        async with open_backend(load_settings()) as backend:
+            await backend.catch_up()
+            return await work(backend)
+
+    return asyncio.run(run())
 
 
 def counted(count: int, noun: str) -> str:

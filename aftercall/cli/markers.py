@@ -1,13 +1,17 @@
+"""Commands on markers: markers, compare and playbook."""
+
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aftercall.cli.common import Files, fail
+from aftercall.cli.common import Campaign, Files, Since, Until, days
 
 if TYPE_CHECKING:
-    from schemas.comparison import Filters
+    from schemas.comparison import Comparison
+    from schemas.markers import ImportedMarkers
 
 commands = typer.Typer()
 
@@ -18,10 +22,7 @@ Records = Annotated[
         help="Records, events or marker lines; - is standard input. Default: the store.",
     ),
 ]
-Campaign = Annotated[str | None, typer.Option(help="Only calls with this campaign_id.")]
 Agent = Annotated[str | None, typer.Option(help="Only calls with this agent_id.")]
-Since = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The first day (UTC).")]
-Until = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The last day (UTC).")]
 Version = Annotated[
     int | None,
     typer.Option(min=2, max=3, help="Of the markers. Default: 3, or 2 where no call has 3."),
@@ -34,9 +35,24 @@ def markers(
     store: Annotated[bool, typer.Option("--store", help="Import them into the store.")] = False,
 ) -> None:
     """Add the aggregate and the behaviour summary to markers made elsewhere."""
-    from aftercall.commands.coaching.importing import import_markers
+    import asyncio
+    import json
 
-    raise typer.Exit(import_markers(files, store=store))
+    from aftercall.commands.coaching.importing import read_markers, store_markers
+    from aftercall.files import JsonRecords
+    from aftercall.settings import load_settings
+
+    records = JsonRecords(files)
+
+    def printed() -> "Iterator[ImportedMarkers]":
+        for line, imported in read_markers(records):
+            typer.echo(json.dumps(line, separators=(",", ":")))
+            yield imported
+
+    calls = printed()
+    count = asyncio.run(store_markers(load_settings(), calls)) if store else sum(1 for _ in calls)
+    typer.echo(f"Calls {'imported' if store else 'read'}: {count}", err=True)
+    raise typer.Exit(bool(records.faults))
 
 
 @commands.command()
@@ -50,10 +66,14 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show what sets won calls apart from lost ones."""
-    from aftercall.commands.coaching.reports import show_comparison
+    from aftercall.cli.output.comparison import print_comparison
 
-    filters = _filters(campaign, agent, since, until, schema_version)
-    raise typer.Exit(show_comparison(files or [], filters, as_json=as_json))
+    comparison, faults = _compare(files, campaign, agent, since, until, schema_version)
+    if as_json:
+        typer.echo(comparison.model_dump_json())
+    else:
+        print_comparison(comparison)
+    raise typer.Exit(bool(faults))
 
 
 @commands.command()
@@ -69,29 +89,49 @@ def playbook(
     ] = True,
 ) -> None:
     """Write Markdown coaching from the comparison of won and lost calls."""
-    from aftercall.commands.coaching.reports import show_playbook
+    import asyncio
 
-    filters = _filters(campaign, agent, since, until, schema_version)
-    raise typer.Exit(show_playbook(files or [], filters, use_model=model))
+    from aftercall.cli.output.playbook import render
+    from aftercall.commands.coaching.loading import worded_by_model
+    from aftercall.settings import load_settings
+    from agents.markers.playbook import write_playbook
+
+    comparison, faults = _compare(files, campaign, agent, since, until, schema_version)
+    settings, book = load_settings(), write_playbook(comparison)
+    if model and settings.openai_api_key and book.advised:
+        book = asyncio.run(worded_by_model(book, settings))
+        if not any(claim.coaching for claim in book.advised):
+            typer.echo("The model gave no usable wording; the advice stands as it is.", err=True)
+    typer.echo(render(book), nl=False)
+    raise typer.Exit(bool(faults))
 
 
-def _filters(
+def _compare(
+    files: list[Path] | None,
     campaign: str | None,
     agent: str | None,
     since: datetime | None,
     until: datetime | None,
-    schema_version: int | None,
-) -> "Filters":
+    version: int | None,
+) -> "tuple[Comparison, int]":
+    """The comparison, and the number of faults in the files."""
+    import asyncio
+
+    from aftercall.commands.coaching.loading import compare_calls
+    from aftercall.files import JsonRecords
+    from aftercall.settings import load_settings
     from schemas.comparison import Filters
 
-    if since and until and since > until:
-        fail("--since is later than --until")
-    return Filters.model_validate(
+    first, last = days(since, until)
+    filters = Filters.model_validate(
         {
             "campaign": campaign,
             "agent": agent,
-            "since": since and since.date(),
-            "until": until and until.date(),
-            "schema_version": schema_version,
+            "since": first,
+            "until": last,
+            "schema_version": version,
         }
     )
+    records = JsonRecords(files) if files else None
+    comparison = asyncio.run(compare_calls(records, load_settings(), filters))
+    return comparison, records.faults if records else 0

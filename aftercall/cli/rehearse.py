@@ -1,3 +1,9 @@
+"""The rehearse command."""
+
+import secrets
+import sys
+from contextlib import nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -26,11 +32,10 @@ def rehearse(
 
     They are Retell webhook bodies marked as rehearsals: they spend no tokens and reach no dialer.
     """
-    import secrets
-    from datetime import UTC, datetime
+    import orjson
 
     from aftercall.commands.rehearsal import rehearsal_calls
-    from aftercall.commands.rehearsal.output import paced, write_lines
+    from aftercall.commands.rehearsal.pacing import paced
 
     if send and out:
         fail("choose one of --send and --out")
@@ -44,7 +49,10 @@ def rehearse(
         typer.echo(f"Sent {send_records(calls):,} rehearsed calls (seed {seed}).", err=True)
         return
     try:
-        write_lines(calls, out)
+        with out.open("wb") if out and str(out) != "-" else nullcontext(sys.stdout.buffer) as file:
+            for call in calls:
+                file.write(orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE))
+                file.flush()  # A paced run may be read through a pipe.
     except BrokenPipeError:
         raise  # As under `| head`; Typer ends quietly.
     except OSError as error:

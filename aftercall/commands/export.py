@@ -1,21 +1,15 @@
 """`aftercall export`: records, labelled calls or the suppression list, in flat memory."""
 
-import csv
-import re
 import sqlite3
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Any, Literal, TextIO
-
-import orjson
+from typing import Any, Literal
 
 from agents.aggregation import ended_at, final_disposition
 from schemas.disposition import RECORDINGS, VALUES
 from schemas.state import CallState
-from streams.backend import open_backend
-from streams.settings import PipelineSettings
 from streams.state import indexes
 from streams.state.tables import Tables
 
@@ -26,9 +20,6 @@ _FACTS = ("call_id", "revision", "provider", "mode", "direction", "ended_at", "d
 _VERDICT = ("headline", "source", "next_action", "needs_review", "review_status", "after_opt_out")
 _EXTRAS = ("review_reasons", "callback_when", "rules_version", "summary", "transcript")
 _SUPPRESSION = ("phone", "call_id", "opted_out_at")
-
-# What a spreadsheet would run as a formula, or read as a number and so lose digits of.
-_NOT_LEFT_AS_TEXT = re.compile(r"\s*[=+\-@]|[\t\r\n]|(?:0\d+|\d{12,}|[\d.]+[eE][+-]?\d+)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,25 +41,19 @@ class Selection:
         return wanted and self.covers(ended_at(state))
 
 
-async def export(
-    settings: PipelineSettings, kind: Kind, selection: Selection, out: TextIO, *, as_csv: bool
-) -> int:
-    """Returns the number of rows written."""
-    async with open_backend(settings) as backend:
-        await backend.catch_up()  # A Redis that is behind would hide an opt-out.
-        columns = (*_FACTS, *settings.keys, *_VERDICT, *VALUES, *_EXTRAS)
-        table, written = csv.writer(out), 0
-        if as_csv:
-            table.writerow(_SUPPRESSION if kind == "suppressions" else columns)
-        async for row in _ROWS[kind](backend.tables, selection):
-            if not as_csv:
-                out.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE).decode())
-            elif kind == "suppressions":
-                table.writerow(_cell(row[name]) for name in _SUPPRESSION)
-            else:
-                table.writerow(map(_cell, map(_flat(row).get, columns)))
-            written += 1
-    return written
+def csv_columns(kind: Kind, keys: Sequence[str]) -> Sequence[str]:
+    """`keys` are the metadata keys that the settings keep."""
+    if kind == "suppressions":
+        return _SUPPRESSION
+    return (*_FACTS, *keys, *_VERDICT, *VALUES, *_EXTRAS)
+
+
+async def rows(
+    tables: Tables, kind: Kind, selection: Selection, *, flat: bool
+) -> AsyncIterator[Row]:
+    """With `flat`, a record has a plain value for each of its `csv_columns`."""
+    async for row in _ROWS[kind](tables, selection):
+        yield flattened(row) if flat and kind == "records" else row
 
 
 async def _records(tables: Tables, selection: Selection) -> AsyncIterator[Row]:
@@ -135,7 +120,7 @@ def _scratch(table: str) -> closing[sqlite3.Connection]:
     return closing(connection)
 
 
-def _flat(record: Row) -> Row:
+def flattened(record: Row) -> Row:
     vector = record["disposition_vector"]
     return {
         **record["keys"],
@@ -146,9 +131,3 @@ def _flat(record: Row) -> Row:
         "rules_version": record["extraction"]["rules_version"],
         "transcript": "\n".join(f"{t['speaker'].title()}: {t['text']}" for t in record["turns"]),
     }
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and _NOT_LEFT_AS_TEXT.match(value) else value

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 
 from agents.markers import statistics
 from agents.markers.features import LABELS, MATCHUP, RECOVERY_FIRST, RED_FLAG, Figures, MarkedCall
+from agents.rates import wilson_interval
 from schemas.comparison import (
     ALPHA,
     MIN_CALLS,
@@ -231,7 +232,7 @@ def _win_rate(calls: Sequence[_Scored]) -> WinRate:
     if not calls:
         return WinRate(calls=0, won=0, rate=None, interval=None)
     won = sum(each.won for each in calls)
-    interval = statistics.rate_interval(won, len(calls))
+    interval = wilson_interval(won, len(calls))
     return WinRate(calls=len(calls), won=won, rate=won / len(calls), interval=interval)
 
 

@@ -45,11 +45,6 @@ def p_of_rates(hits: int, size: int, other_hits: int, other_size: int) -> float:
     return float(stats.fisher_exact(table).pvalue)
 
 
-def rate_interval(hits: int, size: int) -> Interval:
-    low, high = stats.binomtest(hits, size).proportion_ci(0.95, method="wilson")
-    return float(low), float(high)
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjusted so that the chance of even one false finding among them all stays at the level."""
     order = np.argsort(p_values)

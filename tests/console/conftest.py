@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from streams.state.store import Store
-from tests.console.desk import REVIEWERS, Desk
+from tests.console.client import REVIEWERS, Console
 from tests.support.servers import Aftercall
 
 
@@ -15,13 +15,13 @@ async def store(redis_server):
 
 
 @pytest.fixture
-def desk(store):
-    return Desk(store)
+def console(store):
+    return Console(store)
 
 
 @pytest.fixture
-def local(desk):
-    return desk.visitor()
+def local(console):
+    return console.client()
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 from aftercall.web.console.pages import calls, coaching, overview, queue, review, rules, sign_in
 from aftercall.web.console.sessions import COOKIE
 from streams.state.store import Store
-from tests.console.desk import REVIEWERS, Desk
+from tests.console.client import REVIEWERS, Console
 from tests.support.calls import UNCLEAR
 from tests.support.servers import free_port
 
@@ -19,23 +19,23 @@ ROUTES = [
 
 
 @pytest.fixture
-def desk(store):
-    return Desk(store, reviewers=REVIEWERS, session_secret="shared by the replicas")
+def console(store):
+    return Console(store, reviewers=REVIEWERS, session_secret="shared by the replicas")
 
 
-async def is_let_in(desk, cookie):
-    reply = await desk.visitor().http.get("/queue", headers={"cookie": f"{COOKIE}={cookie}"})
+async def is_let_in(console, cookie):
+    reply = await console.client().http.get("/queue", headers={"cookie": f"{COOKIE}={cookie}"})
     return reply.url.path == "/queue"
 
 
-async def signed_in(desk):
-    visitor = desk.visitor()
+async def signed_in(console):
+    visitor = console.client()
     await visitor.sign_in()
     return visitor, visitor.http.cookies[COOKIE]
 
 
-async def test_every_page_and_form_asks_a_stranger_to_sign_in(desk):
-    stranger = desk.visitor()
+async def test_every_page_and_form_asks_a_stranger_to_sign_in(console):
+    stranger = console.client()
     token = (await stranger.open("/sign-in")).fields
     for method, path in ROUTES:
         if path != "/sign-in":
@@ -43,9 +43,9 @@ async def test_every_page_and_form_asks_a_stranger_to_sign_in(desk):
             assert reply.headers["location"].startswith("/sign-in"), (method, path)
 
 
-async def test_signing_in_leads_back_to_the_page_that_was_asked_for(desk):
-    await desk.add_call("a/b?c", UNCLEAR)
-    dana = desk.visitor()
+async def test_signing_in_leads_back_to_the_page_that_was_asked_for(console):
+    await console.add_call("a/b?c", UNCLEAR)
+    dana = console.client()
     asked = await dana.open("/call", id="a/b?c")
     page = await dana.submit(asked, "/sign-in", name="dana", password="first-password")
     assert (page.status, page.call_id) == (200, "a/b?c")
@@ -53,16 +53,16 @@ async def test_signing_in_leads_back_to_the_page_that_was_asked_for(desk):
     assert "httponly" in cookie and "samesite=lax" in cookie and "secure" not in cookie
 
 
-async def test_the_cookie_is_secure_behind_a_proxy_that_ends_tls(desk):
-    reply = await desk.visitor().http.get("/sign-in", headers={"x-forwarded-proto": "https"})
+async def test_the_cookie_is_secure_behind_a_proxy_that_ends_tls(console):
+    reply = await console.client().http.get("/sign-in", headers={"x-forwarded-proto": "https"})
     assert "Secure" in reply.headers["set-cookie"]
 
 
 @pytest.mark.parametrize(
     "to", ["//other.invalid", "https://other.invalid", "/\\other.invalid", "/\t/other.invalid", ""]
 )
-async def test_signing_in_never_leads_to_another_site(desk, to):
-    dana = desk.visitor()
+async def test_signing_in_never_leads_to_another_site(console, to):
+    dana = console.client()
     form = (await dana.open("/sign-in")).fields
     form |= {"name": "dana", "password": "first-password", "to": to}
     reply = await dana.http.post("/sign-in", data=form, follow_redirects=False)
@@ -73,23 +73,23 @@ async def test_signing_in_never_leads_to_another_site(desk, to):
     ("name", "password"), [("dana", "second-password"), ("nobody", ""), ("kim", ""), ("", "")]
 )
 async def test_only_a_reviewers_own_password_lets_them_in(store, name, password):
-    visitor = Desk(store, reviewers=REVIEWERS).visitor()
+    visitor = Console(store, reviewers=REVIEWERS).client()
     assert (await visitor.sign_in(name, password)).status == 401
     assert (await visitor.open("/")).url.path == "/sign-in"
 
 
-async def test_guessing_is_braked_without_locking_the_reviewer_out_elsewhere(desk):
-    guesser = desk.visitor("127.0.0.2")
+async def test_guessing_is_braked_without_locking_the_reviewer_out_elsewhere(console):
+    guesser = console.client("127.0.0.2")
     form = await guesser.open("/sign-in")
     burst = [guesser.submit(form, "/sign-in", name="dana", password=str(n)) for n in range(8)]
     assert sorted(page.status for page in await asyncio.gather(*burst)) == [401] * 5 + [429] * 3
     assert (await guesser.sign_in()).status == 429
-    assert (await desk.visitor().sign_in()).url.path == "/"
+    assert (await console.client().sign_in()).url.path == "/"
 
 
-async def test_a_session_passes_between_replicas_until_it_expires(store, desk):
-    _, cookie = await signed_in(desk)
-    replica = Desk(store, reviewers=REVIEWERS, session_secret="shared by the replicas")
+async def test_a_session_passes_between_replicas_until_it_expires(store, console):
+    _, cookie = await signed_in(console)
+    replica = Console(store, reviewers=REVIEWERS, session_secret="shared by the replicas")
     assert await is_let_in(replica, cookie)
     assert not await is_let_in(replica, "x" + cookie)
     replica.now += timedelta(hours=12)
@@ -98,31 +98,31 @@ async def test_a_session_passes_between_replicas_until_it_expires(store, desk):
 
 @pytest.mark.parametrize("reviewers", ["lee=second-password", "dana=a-new-password"])
 async def test_removing_a_reviewer_or_changing_the_password_ends_the_session(
-    store, desk, reviewers
+    store, console, reviewers
 ):
-    _, cookie = await signed_in(desk)
-    restarted = Desk(store, reviewers=reviewers, session_secret="shared by the replicas")
+    _, cookie = await signed_in(console)
+    restarted = Console(store, reviewers=reviewers, session_secret="shared by the replicas")
     assert not await is_let_in(restarted, cookie)
 
 
 async def test_without_a_secret_a_restart_ends_the_session(store):
-    first = Desk(store, reviewers=REVIEWERS)
+    first = Console(store, reviewers=REVIEWERS)
     _, cookie = await signed_in(first)
     assert await is_let_in(first, cookie)
-    assert not await is_let_in(Desk(store, reviewers=REVIEWERS), cookie)
+    assert not await is_let_in(Console(store, reviewers=REVIEWERS), cookie)
 
 
-async def test_signing_out_ends_a_copy_of_the_cookie_too(desk):
-    dana, cookie = await signed_in(desk)
+async def test_signing_out_ends_a_copy_of_the_cookie_too(console):
+    dana, cookie = await signed_in(console)
     assert (await dana.submit(await dana.open("/"), "/sign-out")).url.path == "/sign-in"
-    assert not await is_let_in(desk, cookie)
+    assert not await is_let_in(console, cookie)
 
 
 @pytest.mark.parametrize("reviewers", [REVIEWERS, ""])
 async def test_no_form_is_taken_without_this_browsers_token(store, reviewers):
-    desk = Desk(store, reviewers=reviewers)
-    await desk.add_call("c", UNCLEAR)
-    dana, other = desk.visitor(), desk.visitor()
+    console = Console(store, reviewers=reviewers)
+    await console.add_call("c", UNCLEAR)
+    dana, other = console.client(), console.client()
     if reviewers:
         await dana.sign_in()
     form = (await dana.open("/call", id="c")).fields
@@ -133,32 +133,32 @@ async def test_no_form_is_taken_without_this_browsers_token(store, reviewers):
             data = form | {"csrf": token}
             reply = await dana.http.post(f"{path}?id=c", data=data, headers=headers)
             assert reply.status_code == 403, path
-    assert not (await desk.state("c")).reviews
+    assert not (await console.state("c")).reviews
 
 
-async def test_an_oversized_form_is_refused(desk):
-    assert (await desk.visitor().sign_in("x" * 40_000)).status == 413
+async def test_an_oversized_form_is_refused(console):
+    assert (await console.client().sign_in("x" * 40_000)).status == 413
 
 
 @pytest.mark.parametrize("headers", [{"host": "other.invalid"}, {"x-forwarded-for": "127.0.0.2"}])
 async def test_the_open_console_answers_only_to_this_machine(store, headers):
-    visitor = Desk(store).visitor()
+    visitor = Console(store).client()
     assert (await visitor.open("/")).status == 200
     assert (await visitor.http.get("/", headers=headers)).status_code == 403
 
 
 async def test_with_only_an_api_token_the_console_says_how_to_open_it(store):
-    page = await Desk(store, api_token="a-token").visitor().open("/")
+    page = await Console(store, api_token="a-token").client().open("/")
     assert page.status == 403 and "AFTERCALL_REVIEWERS=name=password" in page.text
 
 
-async def test_pages_carry_the_policy_and_webhooks_pass_through_nothing(desk):
-    visitor = desk.visitor()
+async def test_pages_carry_the_policy_and_webhooks_pass_through_nothing(console):
+    visitor = console.client()
     policy = (await visitor.http.get("/sign-in")).headers["content-security-policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy
-    assert not desk.app.user_middleware
+    assert not console.app.user_middleware
 
 
 async def test_an_outage_is_a_page_that_says_so():
-    page = await Desk(Store(f"redis://127.0.0.1:{free_port()}")).visitor().open("/")
+    page = await Console(Store(f"redis://127.0.0.1:{free_port()}")).client().open("/")
     assert page.status == 503 and "the store is away" in page.text

@@ -8,17 +8,17 @@ from agents.markers.importing import read_import
 from schemas.call import Turn
 from schemas.disposition import DIMENSION_OF, Entry, Evidence, Finding, Vector
 from schemas.messages import MarkersImported, Order, Parked
-from tests.console.desk import HINTED
+from tests.console.client import HINTED
 from tests.support.calls import NOW, OPT_OUT, UNCLEAR, WRONG_NUMBER, decide, redacted, retell
 from tests.support.marked_calls import commitment, constraint
 from tests.support.model_calls import Scripted
 from tests.support.openai_server import answer
 
 
-async def import_markers(desk, markers, **fields):
+async def import_markers(console, markers, **fields):
     imported, faults = read_import({"call_id": "c", "markers": markers, **fields})
     assert not faults
-    await desk.backend.submit([MarkersImported(imported=imported)])
+    await console.backend.submit([MarkersImported(imported=imported)])
 
 
 def test_every_choice_has_a_key_of_its_own():
@@ -44,7 +44,7 @@ def test_overlapping_quotes_are_marked_without_changing_the_text():
     ]
 
 
-async def test_a_call_shows_what_was_outranked_and_the_models_reasoning(desk, local):
+async def test_a_call_shows_what_was_outranked_and_the_models_reasoning(console, local):
     lines = (
         "A: Is this the owner?",
         "U: Speaking.",
@@ -56,7 +56,7 @@ async def test_a_call_shows_what_was_outranked_and_the_models_reasoning(desk, lo
             party="GATEKEEPER", quote="That would be the folks upstairs", reason="Others decide."
         )
     )
-    await desk.backend.submit([await decide(retell(*lines, call_id="c"), model)])
+    await console.backend.submit([await decide(retell(*lines, call_id="c"), model)])
     page = await local.open("/call", id="c")
     assert "Party Decision maker Phrase list" in page.text
     assert "outranked Gatekeeper Model 0.90 That would be the folks upstairs" in page.text
@@ -64,25 +64,25 @@ async def test_a_call_shows_what_was_outranked_and_the_models_reasoning(desk, lo
     assert [mark["class"] for mark in page.tags["mark"]] == ["evidence", "outranked"]
 
 
-async def test_a_possible_opt_out_is_pointed_out(desk, local):
-    await desk.add_call("c", HINTED)
+async def test_a_possible_opt_out_is_pointed_out(console, local):
+    await console.add_call("c", HINTED)
     page = await local.open("/call", id=" c ")
     assert "Did they ask not to be called?" in page.text
     assert {"class": "hint"} in page.tags["mark"]
 
 
-async def test_a_call_after_an_opt_out_links_to_it(desk, local):
+async def test_a_call_after_an_opt_out_links_to_it(console, local):
     number = {"to_number": "+14155550122"}
-    await desk.add_call("first", OPT_OUT, ended=NOW - timedelta(days=1), **number)
-    await desk.add_call("c", UNCLEAR, **number)
+    await console.add_call("first", OPT_OUT, ended=NOW - timedelta(days=1), **number)
+    await console.add_call("c", UNCLEAR, **number)
     page = await local.open("/call", id="c")
     assert "had opted out on an earlier call" in page.text and "· next: suppress" in page.text
     assert page.listed == ["first"]
 
 
-async def test_markers_stand_on_a_timeline_with_the_red_flag(desk, local):
-    await desk.add_call("c", UNCLEAR)
-    await import_markers(desk, [commitment(15), constraint(5)])
+async def test_markers_stand_on_a_timeline_with_the_red_flag(console, local):
+    await console.add_call("c", UNCLEAR)
+    await import_markers(console, [commitment(15), constraint(5)])
     page = await local.open("/call", id="c")
     assert [circle["cx"] for circle in page.tags["circle"]] == ["25.00%", "75.00%"]
     assert "Red flag." in page.text and "Unresolved" in page.text
@@ -90,15 +90,15 @@ async def test_markers_stand_on_a_timeline_with_the_red_flag(desk, local):
 
 
 @pytest.mark.parametrize("call_has_come", [True, False])
-async def test_version_2_markers_are_shown_whatever_they_hold(desk, local, call_has_come):
+async def test_version_2_markers_are_shown_whatever_they_hold(console, local, call_has_come):
     if call_has_come:
-        await desk.add_call("c", UNCLEAR)
+        await console.add_call("c", UNCLEAR)
     markers = [
         {"signalType": "stall_event", "time": 4, "description": "Put on hold", "own": {"a": 1}},
         {"signalType": ["odd"], "time": "0:12", "description": None},
         {"time": -1},
     ]
-    await import_markers(desk, markers, aggregate={"items": 7})
+    await import_markers(console, markers, aggregate={"items": 7})
     page = await local.open("/call", id="c")
     for shown in ("version 2", "Put on hold", 'own {"a": 1}', "time 0:12", "items 7", "In order"):
         assert shown in page.text
@@ -108,10 +108,10 @@ async def test_version_2_markers_are_shown_whatever_they_hold(desk, local, call_
     ("order", "says", "reviewable"),
     [("erase", "has been erased", False), ("expire_text", "transcript has expired", True)],
 )
-async def test_a_call_without_its_text_says_why(desk, local, order, says, reviewable):
-    await desk.add_call("c", WRONG_NUMBER)
+async def test_a_call_without_its_text_says_why(console, local, order, says, reviewable):
+    await console.add_call("c", WRONG_NUMBER)
     await local.review(await local.open("/call", id="c"), note="a plain case")
-    await desk.backend.submit([Order(kind=order, call_id="c")])
+    await console.backend.submit([Order(kind=order, call_id="c")])
     page = await local.open("/call", id="c")
     assert says in page.text and "Wrong person" in page.text
     assert "owner" not in page.text and "a plain case" not in page.text
@@ -119,21 +119,21 @@ async def test_a_call_without_its_text_says_why(desk, local, order, says, review
     assert (await local.open("/calls")).listed == ["c"]
 
 
-async def test_a_call_that_timed_out_is_marked(desk, local):
-    await desk.add_call("c", UNCLEAR)
-    await desk.backend.submit([Order(kind="time_out", call_id="c")])
+async def test_a_call_that_timed_out_is_marked(console, local):
+    await console.add_call("c", UNCLEAR)
+    await console.backend.submit([Order(kind="time_out", call_id="c")])
     assert "took its default action" in (await local.open("/call", id="c")).text
 
 
-async def test_a_parked_call_shows_its_words_and_its_wait(desk, local):
+async def test_a_parked_call_shows_its_words_and_its_wait(console, local):
     call = redacted(retell(*UNCLEAR, call_id="c", event="call_ended"))
-    await desk.backend.submit([Parked(call=call, until=NOW + timedelta(minutes=2))])
+    await console.backend.submit([Parked(call=call, until=NOW + timedelta(minutes=2))])
     page = await local.open("/call", id="c")
     assert "2026-12-01 17:02 UTC" in page.text and "the weather has been odd" in page.text
     assert "base_revision" not in page.fields
 
 
-async def test_an_unknown_call_and_one_erased_before_it_came(desk, local):
+async def test_an_unknown_call_and_one_erased_before_it_came(console, local):
     assert (await local.open("/call", id="c")).status == 404
-    await desk.backend.submit([Order(kind="erase", call_id="c")])
+    await console.backend.submit([Order(kind="erase", call_id="c")])
     assert "has been erased" in (await local.open("/call", id="c")).text

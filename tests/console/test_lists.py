@@ -1,13 +1,13 @@
 from datetime import timedelta
 
 import pytest
+from scipy.stats import binomtest
 
 from aftercall.commands.rehearsal import rehearsal_calls
 from aftercall.web.console import browsing
 from aftercall.web.console.figures import Accuracy
-from agents.markers.statistics import rate_interval
 from schemas.messages import Order
-from tests.console.desk import MAILBOX, Desk
+from tests.console.client import MAILBOX, Console
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, UNCLEAR, WRONG_NUMBER, retell
 
 SPRING = {"campaign_id": "spring"}
@@ -36,33 +36,33 @@ async def test_an_empty_page_says_what_to_do_next(local, path, advice):
     assert page.status == 200 and advice in page.text
 
 
-async def test_rehearsals_are_shown_until_a_real_call_comes(desk, local):
-    await desk.add_call("rehearsed", WRONG_NUMBER, metadata={"rehearsal": True})
+async def test_rehearsals_are_shown_until_a_real_call_comes(console, local):
+    await console.add_call("rehearsed", WRONG_NUMBER, metadata={"rehearsal": True})
     overview = await local.open("/")
     assert "Wrong person 1" in overview.text and "Accuracy by source" not in overview.text
     assert (await local.open("/calls")).listed == ["rehearsed"]
-    await desk.add_call("real", REFUSAL)
+    await console.add_call("real", REFUSAL)
     assert "Wrong person 0" in (await local.open("/")).text
     assert (await local.open("/calls")).listed == ["real"]
     assert (await local.open("/calls", mode="rehearsal")).listed == ["rehearsed"]
 
 
-async def test_the_overview_counts_the_last_seven_days(desk, local):
+async def test_the_overview_counts_the_last_seven_days(console, local):
     for n, lines in enumerate((WRONG_NUMBER, OPT_OUT, REFUSAL, MAILBOX)):
-        await desk.add_call(f"c{n}", lines, metadata=SPRING, ended=NOW.replace(hour=0))
-    await desk.add_call("old", WRONG_NUMBER, metadata=SPRING, ended=NOW - timedelta(days=8))
-    await desk.add_call("misdated", OPT_OUT, metadata=SPRING, ended=NOW + timedelta(days=300))
+        await console.add_call(f"c{n}", lines, metadata=SPRING, ended=NOW.replace(hour=0))
+    await console.add_call("old", WRONG_NUMBER, metadata=SPRING, ended=NOW - timedelta(days=8))
+    await console.add_call("misdated", OPT_OUT, metadata=SPRING, ended=NOW + timedelta(days=300))
     page = await local.open("/")
     assert "Calls 4 6 stored in all Reached a person 3 75.0% of calls" in page.text
     assert "spring 4 75.0% 3 calls 25.0% 1 call 25.0% 1 call" in page.text
     assert any("Mon 30 0; Tue 01 4;" in svg.get("aria-label", "") for svg in page.tags["svg"])
 
 
-async def test_accuracy_keeps_the_sample_apart_from_picked_calls(store, desk, local):
-    await Desk(store, review_sample=1).add(
+async def test_accuracy_keeps_the_sample_apart_from_picked_calls(store, console, local):
+    await Console(store, review_sample=1).add(
         *(retell(*WRONG_NUMBER, call_id=f"sample-{n}") for n in range(4))
     )
-    await desk.add_call("picked", WRONG_NUMBER)
+    await console.add_call("picked", WRONG_NUMBER)
     for call_id in ("sample-0", "sample-1", "sample-2"):
         await local.review(await local.open("/call", id=call_id))
     for call_id in ("sample-3", "picked"):
@@ -74,37 +74,37 @@ async def test_accuracy_keeps_the_sample_apart_from_picked_calls(store, desk, lo
 def test_the_interval_is_the_one_that_scipy_gives():
     for right, calls in ((0, 1), (81, 263), (40, 40)):
         assert Accuracy(right, calls - right).interval == pytest.approx(
-            rate_interval(right, calls), abs=1e-6
+            binomtest(right, calls).proportion_ci(method="wilson"), abs=1e-12
         )
 
 
-async def test_paging_meets_each_call_once_however_many_end_together(desk, local):
+async def test_paging_meets_each_call_once_however_many_end_together(console, local):
     tied = [f"{stem}{n}" for n in range(20) for stem in ("a", "B", "é", "a b&", "🙂", "\uffee")]
     endings = ("dial_busy", "dial_no_answer")
-    await desk.add(
+    await console.add(
         *(retell(call_id=c, disconnection_reason=endings[n % 7 % 2]) for n, c in enumerate(tied))
     )
-    await desk.add_call("oldest", REFUSAL, ended=NOW - timedelta(days=30))
+    await console.add_call("oldest", REFUSAL, ended=NOW - timedelta(days=30))
     pages = await every_page(local)
     assert [len(page) for page in pages] == [50, 50, 21]
     assert [call for page in pages for call in page] == [*sorted(tied, reverse=True), "oldest"]
 
 
-async def test_new_and_removed_calls_do_not_shift_the_next_page(desk, local):
-    await desk.add(*(retell(call_id=f"c{n:02}") for n in range(52)))
+async def test_new_and_removed_calls_do_not_shift_the_next_page(console, local):
+    await console.add(*(retell(call_id=f"c{n:02}") for n in range(52)))
     first = await local.open("/calls")
-    await desk.add_call("d")
-    await desk.backend.submit([Order(kind="expire_record", call_id=first.listed[-1])])
+    await console.add_call("d")
+    await console.backend.submit([Order(kind="expire_record", call_id=first.listed[-1])])
     assert (await local.open(first.older)).listed == ["c01", "c00"]
 
 
-async def test_filters_combine(desk, local):
-    await desk.add_call("wrong", WRONG_NUMBER, metadata=SPRING)
-    await desk.add_call("wrong-elsewhere", WRONG_NUMBER)
-    await desk.add_call("refused", REFUSAL, metadata=SPRING)
-    await desk.add_call("late", UNCLEAR)
-    await desk.add_call("busy", disconnection_reason="dial_busy")
-    await desk.backend.submit([Order(kind="time_out", call_id="late")])
+async def test_filters_combine(console, local):
+    await console.add_call("wrong", WRONG_NUMBER, metadata=SPRING)
+    await console.add_call("wrong-elsewhere", WRONG_NUMBER)
+    await console.add_call("refused", REFUSAL, metadata=SPRING)
+    await console.add_call("late", UNCLEAR)
+    await console.add_call("busy", disconnection_reason="dial_busy")
+    await console.backend.submit([Order(kind="time_out", call_id="late")])
     await local.review(await local.open("/call", id="refused"))
     for query, expected in [
         ({"headline": "wrong_number", "campaign": "spring", "party": ""}, ["wrong"]),
@@ -118,10 +118,10 @@ async def test_filters_combine(desk, local):
         assert await every_page(local, **query) == [expected], query
 
 
-async def test_a_filter_without_an_index_stops_and_offers_to_go_on(desk, local, monkeypatch):
+async def test_a_filter_without_an_index_stops_and_offers_to_go_on(console, local, monkeypatch):
     monkeypatch.setattr(browsing, "MAX_EXAMINED", 60)
-    await desk.add(*(retell(call_id=f"c{n}") for n in range(130)))
-    await desk.add_call("far-back", WRONG_NUMBER, ended=NOW - timedelta(days=1))
+    await console.add(*(retell(call_id=f"c{n}") for n in range(130)))
+    await console.add_call("far-back", WRONG_NUMBER, ended=NOW - timedelta(days=1))
     assert "None among these 60 calls" in (await local.open("/calls", source="phrase_list")).text
     assert await every_page(local, source="phrase_list") == [[], [], ["far-back"]]
 
@@ -134,7 +134,9 @@ async def test_a_bad_address_names_its_fault(local, address):
     assert page.status == 400 and address.partition("?")[2].partition("=")[0] in page.text
 
 
-async def test_more_calls_do_not_make_the_first_pages_ask_for_more(store, desk, local, monkeypatch):
+async def test_more_calls_do_not_make_the_first_pages_ask_for_more(
+    store, console, local, monkeypatch
+):
     asked, run_all = [], store.run_all
 
     def noting(commands):
@@ -145,7 +147,7 @@ async def test_more_calls_do_not_make_the_first_pages_ask_for_more(store, desk, 
     monkeypatch.setattr(store, "run_all", noting)
     costs = []
     for seed, count in enumerate((60, 240)):
-        await desk.add(*rehearsal_calls(count, seed=seed, now=NOW, rehearsal=False))
+        await console.add(*rehearsal_calls(count, seed=seed, now=NOW, rehearsal=False))
         asked.clear()
         assert [(await local.open(path)).status for path in ("/", "/calls")] == [200, 200]
         costs.append(list(asked))

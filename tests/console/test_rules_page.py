@@ -45,11 +45,11 @@ def rule(rule_id, **fields):
     return Rule.model_validate({"rule_id": rule_id} | own | fields)
 
 
-async def test_a_rule_shows_its_sources_and_its_gate_report(desk, local):
+async def test_a_rule_shows_its_sources_and_its_gate_report(console, local):
     promotion = {"how": "gate", "by": "lee", "at": NOW}
     live = rule("r1", status="live", gate=report("passed"), promotion=promotion)
-    await desk.backend.save_rule(live)
-    await desk.backend.save_rule(rule("r2"))
+    await console.backend.save_rule(live)
+    await console.backend.save_rule(rule("r2"))
     assert "Passed +20.0 (+8.0 to +32.0)" in (await local.open("/rules")).text
     assert "Passed" not in (await local.open("/rules", status="candidate")).text
 
@@ -59,16 +59,18 @@ async def test_a_rule_shows_its_sources_and_its_gate_report(desk, local):
         assert shown in page.text
 
 
-async def test_an_inconclusive_gate_shows_the_cases_and_who_decided(desk, local):
+async def test_an_inconclusive_gate_shows_the_cases_and_who_decided(console, local):
     promotion = {"how": "bar", "by": "lee", "at": NOW}
     gate = report("inconclusive")
-    await desk.backend.save_rule(rule("r", gate=gate, reactions=gate, bar={}, promotion=promotion))
+    await console.backend.save_rule(
+        rule("r", gate=gate, reactions=gate, bar={}, promotion=promotion)
+    )
     page = await local.open("/rule", id="r")
     for shown in ("side by side", "by a bar of 3 of 5 sharper", "Without reactions"):
         assert shown in page.text
 
 
-async def test_an_untested_rule_says_how_to_test_it(desk, local):
-    await desk.backend.save_rule(rule("r"))
+async def test_an_untested_rule_says_how_to_test_it(console, local):
+    await console.backend.save_rule(rule("r"))
     assert "aftercall rules evaluate r" in (await local.open("/rule", id="r")).text
     assert (await local.open("/rule", id="other")).status == 404

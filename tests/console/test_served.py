@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.console.desk import HINTED, MAILBOX
+from tests.console.client import HINTED, MAILBOX
 from tests.support.calls import REFUSAL, UNCLEAR, retell
 from tests.support.marked_calls import campaign, proof_beats_distrust
 from tests.support.servers import wait_for

@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from aftercall.cli.learning import commands
+from aftercall.cli import app
 from aftercall.commands.accuracy.evaluation import evaluate_files
-from aftercall.commands.export import Selection, export
+from aftercall.commands.export import Selection, csv_columns
+from aftercall.commands.export import rows as export_rows
 from aftercall.files import CallFiles
+from aftercall.files.writing import write_rows
 from schemas.providers import read_call
 from schemas.record import CallRecord
 from streams.state.tables import Tables
@@ -22,7 +24,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 async def exported(floor, kind="records", *, as_csv=False, **selection):
     out = io.StringIO(newline="")
-    count = await export(floor.settings, kind, Selection(**selection), out, as_csv=as_csv)
+    found = export_rows(floor.backend.tables, kind, Selection(**selection), flat=as_csv)
+    count = await write_rows(found, out, csv_columns(kind, floor.settings.keys) if as_csv else None)
     out.seek(0)
     rows = list(csv.DictReader(out) if as_csv else map(json.loads, out))
     assert count == len(rows)
@@ -186,5 +189,5 @@ async def test_suppressions_list_each_number_once_even_if_its_call_is_erased_or_
 )
 def test_options_that_contradict_each_other_are_refused(arguments, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = CliRunner().invoke(commands, ["export", *arguments.split()])
+    result = CliRunner().invoke(app, ["export", *arguments.split()])
     assert (result.exit_code, result.stdout) == (1, "") and cause in result.stderr

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from aftercall.commands.rules import forget_calls
-from aftercall.commands.rules.keeping import promote, retire
+from aftercall.commands.rules.stored import promote, retire
 from agents.learning.rule_set import MAX_LIVE_RULES
 from schemas.rules import Bar, Rule
 from streams.errors import Refusal

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from aftercall.commands.rules import forget_calls
-from aftercall.commands.rules.keeping import retire
+from aftercall.commands.rules.stored import retire
 from agents.learning.lifecycle import MAX_SOURCES
 from agents.learning.notes import MAX_LEARNING_NOTE_CHARS
 from streams.errors import Unavailable

@@ -8,13 +8,14 @@ from datetime import date
 import pytest
 from markdown_it import MarkdownIt
 
-from aftercall.commands.coaching.markdown import render
+from aftercall.cli.output.playbook import render
 from agents.markers import statistics
 from agents.markers.comparison import compare
 from agents.markers.features import from_import
 from agents.markers.importing import read_import
 from agents.markers.phrasing import phrase
 from agents.markers.playbook import write_playbook
+from agents.rates import wilson_interval
 from schemas.comparison import Filters
 from tests.support.marked_calls import campaign, constraint, proof_beats_distrust, strategy
 from tests.support.model_calls import Scripted
@@ -188,7 +189,7 @@ def test_the_statistics_match_figures_worked_out_on_paper():
     d, interval = statistics.cohens_d([2, 4, 6], [0, 2, 4])
     assert (d, *interval) == pytest.approx((1, -1.404, 3.404), abs=0.001)
     assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
-    assert statistics.rate_interval(5, 10) == pytest.approx((0.237, 0.763), abs=0.001)
+    assert wilson_interval(5, 10) == pytest.approx((0.237, 0.763), abs=0.001)
 
 
 def test_a_small_group_of_zeros_is_no_evidence_about_a_rare_count():

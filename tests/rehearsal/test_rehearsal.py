@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from aftercall.cli import app
 from aftercall.commands.rehearsal import rehearsal_calls
-from aftercall.commands.rehearsal.output import paced
+from aftercall.commands.rehearsal.pacing import paced
 from schemas.providers import read_call
 from streams.steps import Steps
 from tests.support.calls import NOW, settings

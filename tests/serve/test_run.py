@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 from datetime import timedelta
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import aftercall
+from aftercall.cli import app
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, UNCLEAR, WRONG_NUMBER, retell
 from tests.support.servers import run_aftercall
 
@@ -97,3 +100,14 @@ async def test_the_python_api(tmp_path, monkeypatch):
     assert (type(record), record.headline) == (aftercall.CallRecord, "wrong_number")
     with pytest.raises(aftercall.BadRecord, match="call_id"):
         await aftercall.decide([{"event": "call_ended", "call": {}}])
+
+
+@pytest.mark.parametrize("payloads", [[None], [7], ["text"], [[]], [[1, 2]], None, "text", {}])
+async def test_what_is_not_a_list_of_calls_is_a_bad_record(payloads):
+    with pytest.raises(aftercall.BadRecord):
+        await aftercall.decide(payloads)
+
+
+def test_the_version_is_printed():
+    result = CliRunner().invoke(app, ["--version"])
+    assert (result.exit_code, result.stdout) == (0, f"aftercall {version('aftercall')}\n")

@@ -1,8 +1,9 @@
-"""Labelled calls through the same steps as any other: `aftercall eval`."""
+"""Calls in files through the same steps as any other: `aftercall eval` and `explain`."""
 
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 
 from pydantic import ValidationError
 
@@ -11,7 +12,7 @@ from aftercall.commands.accuracy.scores import Judged, Scores, score
 from aftercall.files import CallFiles
 from agents.aggregation import merge_calls
 from schemas.base import BadRecord, Contract
-from schemas.call import RedactedCall
+from schemas.call import Call, RedactedCall
 from schemas.messages import Resolved
 from streams.clock import utc_now
 from streams.settings import PipelineSettings
@@ -64,6 +65,13 @@ async def evaluate_files(rows: CallFiles, settings: PipelineSettings, *, ask_mod
     )
 
 
+async def decide_one(events: Sequence[Call], settings: PipelineSettings) -> Resolved:
+    """`events` are one call's, in any order. The result holds what each step found."""
+    async with open_model(settings) as model:
+        steps = Steps(settings, model)
+        return await steps.decide(reduce(merge_calls, (steps.redact(e, utc_now()) for e in events)))
+
+
 def _read(rows: CallFiles, steps: Steps) -> tuple[list[RedactedCall], dict[str, Labels]]:
     """The events of one call are merged, and any of them may carry its labels."""
     calls: dict[str, RedactedCall] = {}
@@ -86,10 +94,10 @@ async def _decide_with_model(
     calls: Sequence[RedactedCall], settings: PipelineSettings
 ) -> list[Resolved]:
     async with open_model(settings) as model:
-        steps, room = Steps(settings, model), asyncio.Semaphore(settings.model_concurrency)
+        steps, slots = Steps(settings, model), asyncio.Semaphore(settings.model_concurrency)
 
         async def decide(call: RedactedCall) -> Resolved:
-            async with room:
+            async with slots:
                 return await steps.decide(call)
 
         return await asyncio.gather(*map(decide, calls))

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast, get_args
 
-from scipy.stats import binomtest
-
 from aftercall.commands.accuracy.labels import Labels, Who
+from agents.rates import wilson_interval
 from schemas.base import Contract
 from schemas.disposition import RECORDINGS, WRONG_NUMBERS, Dimension, Disposition
 
@@ -130,7 +129,7 @@ def _rate(outcomes: Iterable[bool]) -> Rate:
     count, of = counted[True], counted.total()
     if not of:
         return Rate(count=0, of=0)
-    low, high = binomtest(count, of).proportion_ci(method="wilson")
+    low, high = wilson_interval(count, of)
     return Rate(count=count, of=of, rate=count / of, low=low, high=high)
 
 

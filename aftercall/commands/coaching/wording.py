@@ -1,4 +1,4 @@
-"""What the table and the playbook both say about a comparison."""
+"""The sentences about a comparison that the terminal, the playbook and the console share."""
 
 from collections.abc import Callable
 
@@ -13,12 +13,7 @@ _LEFT_OUT: dict[LeftOut, str] = {
 }
 
 
-def printable(text: str) -> str:
-    """Text from outside, on one line and with nothing for a terminal to obey."""
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
-def scope(comparison: Comparison, quote: Callable[[str], str] = printable) -> str:
+def scope(comparison: Comparison, quote: Callable[[str], str] = str) -> str:
     filters = comparison.filters
     parts = [
         f"{comparison.won.calls} won and {comparison.lost.calls} lost calls",

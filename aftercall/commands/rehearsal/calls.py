@@ -1,4 +1,4 @@
-"""A day on the dialer: who is rung, when, and what comes of it."""
+"""Invented calls: a number, an end time and a dialogue for each."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A dialogue, dressed as the webhook that Retell sends once it has analysed the call."""
+"""A dialogue in the form of the webhook that Retell sends once it has analysed the call."""
 
 from collections.abc import Sequence
 

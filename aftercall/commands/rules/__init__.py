@@ -1,5 +1,5 @@
 """The work behind `aftercall rules`."""
 
-from aftercall.commands.rules.keeping import forget_calls
+from aftercall.commands.rules.stored import forget_calls
 
 __all__ = ["forget_calls"]

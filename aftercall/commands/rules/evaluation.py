@@ -1,13 +1,11 @@
 """Running the gate: choose the calls, decide them afresh, and store the report with the rule."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import typer
-
-from aftercall.commands.rules.keeping import change, refusing
+from aftercall.commands.rules.stored import change, refusing
 from agents.learning.gate import RUNS, Bill, Trial, decision_of, is_fair_test, judge, trial_of
 from agents.learning.lifecycle import bar_for, evaluated, reactions_tested, snapshots
 from agents.learning.notes import Lesson, lesson_of, write_note
@@ -33,15 +31,26 @@ class Drafts:
 
 
 class Evaluation:
-    """One run of the gate on one rule. `steps` must have a model."""
+    """One run of the gate on one rule. `steps` must have a model.
 
-    def __init__(self, backend: Backend, steps: Steps, rule: Rule, max_calls: int) -> None:
+    `on_start` is told the numbers of calls and of requests before those requests are made.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        steps: Steps,
+        rule: Rule,
+        max_calls: int,
+        on_start: Callable[[int, int], None] = lambda calls, requests: None,
+    ) -> None:
         assert steps.model is not None
         self._backend = backend
         self._steps = steps
         self._model = steps.model
         self._rule = rule
         self._max_calls = max_calls
+        self._on_start = on_start
         self._bill = Bill()
         self._slots = asyncio.Semaphore(steps.settings.model_concurrency)
 
@@ -133,7 +142,7 @@ class Evaluation:
         self, calls: Sequence[CallState], snapshot: RuleSet, runs: Sequence[tuple[RuleSet, RuleSet]]
     ) -> GateReport:
         """`runs` holds the rules of each run: without the change, and with it."""
-        typer.echo(f"{len(calls)} calls, {2 * len(calls) * len(runs):,} requests", err=True)
+        self._on_start(len(calls), 2 * len(calls) * len(runs))
         trials = await asyncio.gather(*(self._try(state, runs) for state in calls))
         if not any(trial.answered for trial in trials):
             causes = ", ".join(self._bill.failures)

@@ -29,8 +29,8 @@ class Comparisons:
         # When each goes stale, and the result: None where the work failed.
         self._finished: dict[Filters, tuple[float, Comparison | None]] = {}
         self._one_at_a_time = asyncio.Lock()
-        self._comparer: Process | None = None
-        self._dismissal: asyncio.TimerHandle | None = None
+        self._worker: Process | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
 
     async def get(self, filters: Filters) -> Comparison | None:
         """None while it is still being worked out; ask again."""
@@ -51,30 +51,30 @@ class Comparisons:
     async def _work(self, filters: Filters) -> None:
         comparison = None
         async with self._one_at_a_time:
-            if self._dismissal:
-                self._dismissal.cancel()
+            if self._idle_timer:
+                self._idle_timer.cancel()
             try:
                 comparison = await self._ask(filters)
             except (OSError, ValueError) as error:
                 log.error("the comparison failed", error=error)
-                self._dismiss()
-            self._dismissal = asyncio.get_running_loop().call_later(_IDLE_S, self._dismiss)
+                self._stop_worker()
+            self._idle_timer = asyncio.get_running_loop().call_later(_IDLE_S, self._stop_worker)
         self._finished[filters] = monotonic() + FRESH_S, comparison
         del self._working[filters]
 
     async def _ask(self, filters: Filters) -> Comparison:
-        if self._comparer is None or self._comparer.returncode is not None:
+        if self._worker is None or self._worker.returncode is not None:
             # It inherits our environment and folder, and so our settings. -P keeps that folder
             # off its import path.
-            command = sys.executable, "-P", "-m", "aftercall.web.console.comparer"
-            self._comparer = await asyncio.create_subprocess_exec(
+            command = sys.executable, "-P", "-m", "aftercall.web.console.comparison_worker"
+            self._worker = await asyncio.create_subprocess_exec(
                 *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=_MAX_REPLY_BYTES
             )
-        assert self._comparer.stdin and self._comparer.stdout
-        self._comparer.stdin.write(filters.model_dump_json().encode() + b"\n")
-        return Comparison.model_validate_json(await self._comparer.stdout.readline())
+        assert self._worker.stdin and self._worker.stdout
+        self._worker.stdin.write(filters.model_dump_json().encode() + b"\n")
+        return Comparison.model_validate_json(await self._worker.stdout.readline())
 
-    def _dismiss(self) -> None:
-        if self._comparer and self._comparer.stdin:
-            self._comparer.stdin.close()
-        self._comparer = None
+    def _stop_worker(self) -> None:
+        if self._worker and self._worker.stdin:
+            self._worker.stdin.close()
+        self._worker = None

@@ -23,7 +23,7 @@ class Draft:
     # The vector as the form showed it.
     shown: dict[Dimension, Value | None]
 
-    def overtaken_by(self, vector: Vector) -> dict[Dimension, tuple[Value | None, Value | None]]:
+    def changed_in(self, vector: Vector) -> dict[Dimension, tuple[Value | None, Value | None]]:
         """Each dimension that has changed under the form: what it was, and what it is."""
         pairs = {name: (was, vector.value(name)) for name, was in self.shown.items()}
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}

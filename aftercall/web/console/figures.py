@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
-from math import nextafter, sqrt
+from math import nextafter
 from typing import get_args
 
+from agents.rates import wilson_interval
 from schemas.call import Mode
 from schemas.disposition import HEADLINES
 from streams.model.spending import spent_usd
@@ -15,7 +16,6 @@ from streams.state.tables import Tables
 
 SOURCES = ("provider", "phrase_list", "llm", "default")
 MAX_CAMPAIGNS = 50
-_Z_95 = 1.959964
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +33,7 @@ class Accuracy:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%. SciPy has it, but would cost the serving process a second to load."""
-        z2, calls = _Z_95**2, self.calls
-        centre = (self.right + z2 / 2) / (calls + z2)
-        reach = _Z_95 * sqrt(self.right * self.wrong / calls + z2 / 4) / (calls + z2)
-        return max(0, centre - reach), min(1, centre + reach)
+        return wilson_interval(self.right, self.calls)
 
 
 @dataclass(frozen=True, slots=True)

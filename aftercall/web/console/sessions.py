@@ -1,4 +1,4 @@
-"""Who is at the console: passwords, the signed cookie, CSRF tokens and the brake on guessing."""
+"""Who is at the console: passwords, the signed cookie, CSRF tokens and the limit on attempts."""
 
 import hmac
 import secrets
@@ -15,12 +15,12 @@ from streams.state.store import Store
 COOKIE = "aftercall_session"
 LIFETIME_S = int(timedelta(hours=12).total_seconds())
 
-BRAKE_S = 300
+LOCKOUT_S = 300
 # Attempts in that time. The tightest limit is the narrowest, so that one stranger cannot lock a
 # reviewer out; the others stop one address trying many names, and many addresses trying one.
 _FROM_ADDRESS, _AT_NAME_FROM_ADDRESS, _AT_NAME = 100, 5, 30
 
-# An attempt counts before its password is checked, so a burst gets no more tries than a trickle.
+# An attempt is counted before its password is checked, so parallel attempts are limited too.
 _ATTEMPT = """
 for n, key in ipairs(KEYS) do
   local attempts = redis.call('INCR', key)
@@ -33,8 +33,8 @@ return 1
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    # One browser's visit. CSRF tokens and holds on calls belong to it.
-    seat: str
+    # CSRF tokens and holds on calls belong to this id.
+    id: str
     # None until someone signs in.
     reviewer: str | None
 
@@ -44,7 +44,7 @@ class Session:
 
 
 class TooManyAttempts(Exception):
-    """The brake is on: the password was not looked at."""
+    """The limit is reached, so the password was not checked."""
 
 
 class Sessions:
@@ -69,16 +69,20 @@ class Sessions:
 
     def cookie(self, session: Session) -> str:
         until = int(self._clock().timestamp()) + LIFETIME_S
-        return self._signer.dumps([session.seat, session.reviewer, until, self._seal(session)])
+        return self._signer.dumps(
+            [session.id, session.reviewer, until, self._password_mac(session)]
+        )
 
     async def resume(self, cookie: str) -> Session | None:
         """None for a cookie that is forged, expired, signed out or older than the password."""
         try:
-            seat, reviewer, until, seal = self._signer.loads(cookie)
+            session_id, reviewer, until, password_mac = self._signer.loads(cookie)
         except BadData:
             return None
-        session = Session(seat, reviewer)
-        if until <= self._clock().timestamp() or not _same(seal, self._seal(session)):
+        session = Session(session_id, reviewer)
+        if until <= self._clock().timestamp() or not _same(
+            password_mac, self._password_mac(session)
+        ):
             return None
         if reviewer and await self._store.run("EXISTS", self._ended_key(session)):
             return None
@@ -88,7 +92,7 @@ class Sessions:
         named = sha256(name.encode()).hexdigest()
         counters = [f"console:tries:{who}" for who in (address, f"{named}:{address}", named)]
         limits = _FROM_ADDRESS, _AT_NAME_FROM_ADDRESS, _AT_NAME
-        if not await self._store.script(_ATTEMPT, counters, BRAKE_S, *limits):
+        if not await self._store.script(_ATTEMPT, counters, LOCKOUT_S, *limits):
             raise TooManyAttempts
         # An unknown name takes the same steps as a wrong password.
         matches = _same(password, self._passwords.get(name, ""))
@@ -102,20 +106,20 @@ class Sessions:
         await self._store.run("SET", self._ended_key(session), 1, "EX", LIFETIME_S)
 
     def csrf_token(self, session: Session) -> str:
-        return self._mac(f"csrf:{session.seat}")
+        return self._mac(f"csrf:{session.id}")
 
     def accepts_token(self, session: Session, token: str) -> bool:
         return _same(token, self.csrf_token(session))
 
-    def _seal(self, session: Session) -> str:
+    def _password_mac(self, session: Session) -> str:
         """Binds a cookie to the password that opened it, and reveals nothing of that password."""
-        return self._mac(f"seal:{session.seat}:{self._passwords.get(session.reviewer or '', '')}")
+        return self._mac(f"seal:{session.id}:{self._passwords.get(session.reviewer or '', '')}")
 
     def _mac(self, text: str) -> str:
         return hmac.new(self._secret, text.encode(), sha256).hexdigest()
 
     def _ended_key(self, session: Session) -> str:
-        return self._store.key(f"console:signed-out:{session.seat}")
+        return self._store.key(f"console:signed-out:{session.id}")
 
 
 def _same(given: str, secret: str) -> bool:

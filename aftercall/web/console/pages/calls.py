@@ -4,7 +4,7 @@ from fastapi import Response
 
 from aftercall.web.console import figures
 from aftercall.web.console.browsing import START, Cursor, Only, Selection, find_calls, has_red_flag
-from aftercall.web.console.visit import Admitted, pages
+from aftercall.web.console.context import SignedIn, pages
 from schemas.base import Contract
 from schemas.disposition import HEADLINES
 from streams.state import indexes
@@ -18,20 +18,20 @@ class _Place(Contract):
 
 
 @router.get("/calls")
-async def calls(visit: Admitted) -> Response:
-    wanted, place = visit.query(Selection), visit.query(_Place)
-    mode = await figures.mode_to_show(visit.tables, wanted.mode)
+async def calls(context: SignedIn) -> Response:
+    wanted, place = context.query(Selection), context.query(_Place)
+    mode = await figures.mode_to_show(context.tables, wanted.mode)
     wanted = wanted.model_copy(update={"mode": mode})
     after = START if place.before is None else Cursor(place.before, place.after_id)
-    return await visit.page(
+    return await context.page(
         "calls.html",
         mode=mode,
         wanted=wanted,
         filters=wanted.model_dump(exclude={"mode"}, exclude_none=True),
-        found=await find_calls(visit.tables, wanted, after),
+        found=await find_calls(context.tables, wanted, after),
         is_first=after == START,
         has_red_flag=has_red_flag,
-        campaigns=await visit.tables.campaigns(mode),
+        campaigns=await context.tables.campaigns(mode),
         choices={
             "headline": HEADLINES,
             "party": indexes.PARTIES,

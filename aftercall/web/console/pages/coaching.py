@@ -4,7 +4,7 @@ from fastapi import HTTPException, Response
 
 from aftercall.commands.coaching.wording import scope, verdict
 from aftercall.web.console.comparisons import Comparisons
-from aftercall.web.console.visit import Admitted, Visit, pages
+from aftercall.web.console.context import Context, SignedIn, pages
 from agents.markers.playbook import write_playbook
 from schemas.comparison import MIN_CALLS, Comparison, Filters
 from streams.state import indexes
@@ -17,37 +17,37 @@ _ASK_AGAIN_S = 2
 
 
 @router.get("/compare")
-async def compare(visit: Admitted) -> Response:
-    return await _page(visit, "compare.html")
+async def compare(context: SignedIn) -> Response:
+    return await _page(context, "compare.html")
 
 
 @router.get("/playbook")
-async def playbook(visit: Admitted) -> Response:
-    return await _page(visit, "playbook.html")
+async def playbook(context: SignedIn) -> Response:
+    return await _page(context, "playbook.html")
 
 
-async def _page(visit: Visit, template: str) -> Response:
-    filters = _filters(visit)
-    comparisons: Comparisons = visit.request.app.state.comparisons
-    [marked] = await visit.tables.counts([indexes.WITH_MARKERS])
+async def _page(context: Context, template: str) -> Response:
+    filters = _filters(context)
+    comparisons: Comparisons = context.request.app.state.comparisons
+    [marked] = await context.tables.counts([indexes.WITH_MARKERS])
     comparison = await comparisons.get(filters) if marked else None
-    response = await visit.page(
+    response = await context.page(
         template,
         filters=filters,
         query=filters.model_dump(exclude_none=True),
-        campaigns=await visit.tables.campaigns("real"),
+        campaigns=await context.tables.campaigns("real"),
         marked=marked,
         min_calls=MIN_CALLS,
         comparison=comparison,
-        **(_readings(comparison) if comparison else {}),
+        **(_findings(comparison) if comparison else {}),
     )
     if marked and not comparison:
         response.headers["refresh"] = str(_ASK_AGAIN_S)
     return response
 
 
-def _filters(visit: Visit) -> Filters:
-    given: dict[str, object] = {k: v for k, v in visit.request.query_params.items() if v}
+def _filters(context: Context) -> Filters:
+    given: dict[str, object] = {k: v for k, v in context.request.query_params.items() if v}
     if given.get("schema_version") in ("2", "3"):
         given["schema_version"] = int(str(given["schema_version"]))
     filters = Filters.model_validate(given)
@@ -56,7 +56,7 @@ def _filters(visit: Visit) -> Filters:
     return filters
 
 
-def _readings(comparison: Comparison) -> dict[str, object]:
+def _findings(comparison: Comparison) -> dict[str, object]:
     tested = [each for each in comparison.differentiators if each.support != "too_few"]
     furthest = max((abs(end) for each in tested for end in each.interval), default=1)
     return {

@@ -1,7 +1,7 @@
 from fastapi import Response
 
-from aftercall.web.console import lineup
-from aftercall.web.console.visit import Admitted, Visit, pages, redirect
+from aftercall.web.console import review_queue
+from aftercall.web.console.context import Context, SignedIn, pages, redirect
 from schemas.base import Contract
 from schemas.record import CallRecord
 from streams.state import indexes
@@ -11,7 +11,7 @@ router = pages()
 _SHOWN = 50
 
 
-class Trail(Contract):
+class Navigation(Contract):
     """How the reviewer came to this page."""
 
     # They are working through the queue, so a review leads on to the next call.
@@ -22,41 +22,43 @@ class Trail(Contract):
     # There was no next call for them.
     finished: bool = False
 
-    async def saved_call(self, visit: Visit) -> CallRecord | None:
-        state = await visit.tables.state(self.saved) if self.saved else None
+    async def saved_call(self, context: Context) -> CallRecord | None:
+        state = await context.tables.state(self.saved) if self.saved else None
         return state.record() if state else None
 
 
-def seat_of(visit: Visit) -> lineup.Seat:
-    assert visit.reviewer
-    return lineup.Seat(visit.tables, visit.session.seat, visit.reviewer)
+def queue_for(context: Context) -> review_queue.ReviewQueue:
+    assert context.reviewer
+    return review_queue.ReviewQueue(context.tables, context.session.id, context.reviewer)
 
 
-async def lead_on(visit: Visit, **trail: object) -> Response:
-    if call_id := await seat_of(visit).take_next():
-        return redirect("/call", id=call_id, queue=1, **trail)
-    return redirect("/queue", finished=1, **trail)
+async def go_to_next_call(context: Context, **navigation: object) -> Response:
+    if call_id := await queue_for(context).take_next():
+        return redirect("/call", id=call_id, queue=1, **navigation)
+    return redirect("/queue", finished=1, **navigation)
 
 
 @router.get("/queue")
-async def queue(visit: Admitted) -> Response:
-    tables, trail = visit.tables, visit.query(Trail)
-    call_ids = await lineup.in_order(tables, _SHOWN)
-    rows = zip(await tables.get(call_ids), await lineup.holders(tables, call_ids), strict=True)
-    return await visit.page(
+async def queue(context: SignedIn) -> Response:
+    tables, navigation = context.tables, context.query(Navigation)
+    call_ids = await review_queue.in_order(tables, _SHOWN)
+    rows = zip(
+        await tables.get(call_ids), await review_queue.holders(tables, call_ids), strict=True
+    )
+    return await context.page(
         "queue.html",
         rows=[(record, holder) for state, holder in rows if state and (record := state.record())],
-        reasons=await lineup.waiting_by_reason(tables),
+        reasons=await review_queue.waiting_by_reason(tables),
         sample=(await tables.counts([indexes.SAMPLE]))[0],
-        sample_every=lineup.SAMPLE_EVERY,
-        timeout_hours=visit.service.settings.review_timeout_hours,
-        trail=trail,
-        saved=await trail.saved_call(visit),
+        sample_every=review_queue.SAMPLE_EVERY,
+        timeout_hours=context.service.settings.review_timeout_hours,
+        navigation=navigation,
+        saved=await navigation.saved_call(context),
     )
 
 
 @router.post("/queue")
-async def start(visit: Admitted) -> Response:
-    await visit.form()
-    await seat_of(visit).forget_skips()
-    return await lead_on(visit)
+async def start(context: SignedIn) -> Response:
+    await context.form()
+    await queue_for(context).forget_skips()
+    return await go_to_next_call(context)

@@ -8,12 +8,12 @@ from fastapi.responses import PlainTextResponse
 
 from aftercall.commands.review import give_review
 from aftercall.web.console.browsing import has_red_flag
+from aftercall.web.console.context import Context, SignedIn, pages, redirect
 from aftercall.web.console.draft import Draft, outcome_of, read_draft
-from aftercall.web.console.pages.queue import Trail, lead_on, seat_of
+from aftercall.web.console.pages.queue import Navigation, go_to_next_call, queue_for
 from aftercall.web.console.rendering import words
 from aftercall.web.console.timeline import as_text, lanes_of
 from aftercall.web.console.transcript import marked_lines
-from aftercall.web.console.visit import Admitted, Visit, pages, redirect
 from agents.aggregation import final_disposition
 from agents.markers.profile import schema_version
 from agents.resolution import next_action
@@ -30,69 +30,69 @@ _SAME_NUMBER_SHOWN = 6
 
 
 @router.get("/call")
-async def call(visit: Admitted, id: str = "") -> Response:
+async def call(context: SignedIn, id: str = "") -> Response:
     # An id pasted into the look-up box often brings a space with it.
-    state = await visit.tables.state(id) or await _stored(visit, id.strip())
-    return await _call_page(visit, state)
+    state = await context.tables.state(id) or await _stored(context, id.strip())
+    return await _call_page(context, state)
 
 
 @router.post("/call")
-async def review(visit: Admitted, id: str = "") -> Response:
-    draft = read_draft(await visit.form())
-    seat, service = seat_of(visit), visit.service
-    result = await give_review(service.backend, id, draft.request, seat.reviewer, service.clock())
+async def review(context: SignedIn, id: str = "") -> Response:
+    draft = read_draft(await context.form())
+    queue, service = queue_for(context), context.service
+    result = await give_review(service.backend, id, draft.request, queue.reviewer, service.clock())
     if result.status == "erased":
         raise HTTPException(410, "This call has been erased, and can no longer be reviewed.")
     if result.state is None:
         raise HTTPException(404, "This call is no longer stored, or has not been decided yet.")
     if result.status == "stale":
-        return await _call_page(visit, result.state, draft)
+        return await _call_page(context, result.state, draft)
 
     pending = 1 if result.status == "pending" else None
-    if not visit.query(Trail).queue:
+    if not context.query(Navigation).queue:
         return redirect("/call", id=id, saved=id, pending=pending)
     if pending:
-        await seat.skip(id)  # It stays in the queue until aggregation catches up.
-    return await lead_on(visit, saved=id, pending=pending)
+        await queue.skip(id)  # It stays in the queue until aggregation catches up.
+    return await go_to_next_call(context, saved=id, pending=pending)
 
 
 @router.post("/call/skip")
-async def skip(visit: Admitted, id: str = "") -> Response:
-    await visit.form()
-    await seat_of(visit).skip((await _stored(visit, id)).call_id)
-    return await lead_on(visit)
+async def skip(context: SignedIn, id: str = "") -> Response:
+    await context.form()
+    await queue_for(context).skip((await _stored(context, id)).call_id)
+    return await go_to_next_call(context)
 
 
 @router.post("/call/preview")
-async def preview(visit: Admitted, id: str = "") -> Response:
-    draft = read_draft(await visit.form())
-    return PlainTextResponse(_foreseen(visit, await _stored(visit, id), draft.request))
+async def preview(context: SignedIn, id: str = "") -> Response:
+    draft = read_draft(await context.form())
+    return PlainTextResponse(_preview(context, await _stored(context, id), draft.request))
 
 
-async def _stored(visit: Visit, call_id: str) -> CallState:
-    if state := await visit.tables.state(call_id):
+async def _stored(context: Context, call_id: str) -> CallState:
+    if state := await context.tables.state(call_id):
         return state
     raise HTTPException(404, "No call has this id. It may not have arrived yet, or have expired.")
 
 
-def _foreseen(visit: Visit, state: CallState, request: ReviewRequest) -> str:
+def _preview(context: Context, state: CallState, request: ReviewRequest) -> str:
     if state.resolved is None:
         raise HTTPException(404, "This call has not been decided yet.")
-    disposition = outcome_of(request, state, visit.service.clock())
-    action = next_action(disposition, visit.service.settings.policy, queued=False)
+    disposition = outcome_of(request, state, context.service.clock())
+    action = next_action(disposition, context.service.settings.policy, queued=False)
     headline = words(disposition.headline) if disposition.decided_by else "No headline"
     return f"{headline} · next: {'suppress' if state.after_opt_out else words(action).lower()}"
 
 
-async def _call_page(visit: Visit, state: CallState, stale: Draft | None = None) -> Response:
+async def _call_page(context: Context, state: CallState, stale: Draft | None = None) -> Response:
     record = state.record()
     if record is None or state.resolved is None:
-        return await _undecided_page(visit, state)
-    trail, vector = visit.query(Trail), record.disposition_vector
+        return await _undecided_page(context, state)
+    navigation, vector = context.query(Navigation), record.disposition_vector
     places = indexes.places(state)
     waiting = indexes.QUEUE in places or indexes.SAMPLE in places
     typed = stale.request if stale else ReviewRequest()
-    return await visit.page(
+    return await context.page(
         "call.html",
         409 if stale else 200,
         state=state,
@@ -100,22 +100,22 @@ async def _call_page(visit: Visit, state: CallState, stale: Draft | None = None)
         lines=marked_lines(record.turns, vector, state.resolved.heard.hints),
         decided_by=final_disposition(state).decided_by,
         in_sample=indexes.SAMPLE in places,
-        holder=await seat_of(visit).hold(state.call_id) if waiting else None,
-        same_number=await _same_number(visit, record),
-        trail=trail,
-        saved=await trail.saved_call(visit),
+        holder=await queue_for(context).hold(state.call_id) if waiting else None,
+        same_number=await _same_number(context, record),
+        navigation=navigation,
+        saved=await navigation.saved_call(context),
         stale=stale,
         typed=typed,
-        foreseen=_foreseen(visit, state, typed),
+        preview=_preview(context, state, typed),
         max_note=MAX_NOTE_CHARS,
         **_markers(record, record.duration_s),
     )
 
 
-async def _undecided_page(visit: Visit, state: CallState) -> Response:
+async def _undecided_page(context: Context, state: CallState) -> Response:
     """Parked, known only by its imported markers, or erased before it was decided."""
     turns = state.parked.call.turns if state.parked else []
-    return await visit.page(
+    return await context.page(
         "undecided.html",
         state=state,
         lines=marked_lines(turns, Vector(), []),
@@ -133,11 +133,11 @@ def _markers(profile: MarkerProfile, duration_s: float | None) -> dict[str, obje
     }
 
 
-async def _same_number(visit: Visit, record: CallRecord) -> list[CallRecord]:
+async def _same_number(context: Context, record: CallRecord) -> list[CallRecord]:
     if not record.phone:
         return []
     index = indexes.by_phone(record.phone)
-    latest = await visit.tables.members(index, limit=_SAME_NUMBER_SHOWN, descending=True)
-    states = await visit.tables.get([other for other, _ in latest if other != record.call_id])
+    latest = await context.tables.members(index, limit=_SAME_NUMBER_SHOWN, descending=True)
+    states = await context.tables.get([other for other, _ in latest if other != record.call_id])
     others = (state.record() for state in states if state)
     return [other for other in others if other and other.mode == record.mode]

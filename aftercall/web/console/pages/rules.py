@@ -3,7 +3,7 @@ from collections import Counter
 from fastapi import HTTPException, Response
 from pydantic import Field
 
-from aftercall.web.console.visit import Admitted, pages
+from aftercall.web.console.context import SignedIn, pages
 from schemas.base import Contract
 from schemas.rules import RuleStatus
 
@@ -19,12 +19,12 @@ class _Shown(Contract):
 
 
 @router.get("/rules")
-async def rules(visit: Admitted) -> Response:
-    shown, stored = visit.query(_Shown), await visit.tables.rules()
+async def rules(context: SignedIn) -> Response:
+    shown, stored = context.query(_Shown), await context.tables.rules()
     counts = Counter(rule.status for rule in stored)
     chosen = [rule for rule in reversed(stored) if shown.status in (None, rule.status)]
     chosen.sort(key=lambda rule: _ORDER.index(rule.status))
-    return await visit.page(
+    return await context.page(
         "rules.html",
         shown=shown,
         counts={status: counts[status] for status in _ORDER},
@@ -34,8 +34,8 @@ async def rules(visit: Admitted) -> Response:
 
 
 @router.get("/rule")
-async def rule(visit: Admitted, id: str = "") -> Response:
-    found = next((rule for rule in await visit.tables.rules() if rule.rule_id == id), None)
+async def rule(context: SignedIn, id: str = "") -> Response:
+    found = next((rule for rule in await context.tables.rules() if rule.rule_id == id), None)
     if found is None:
         raise HTTPException(404, "No rule has this id.")
-    return await visit.page("rule.html", rule=found)
+    return await context.page("rule.html", rule=found)

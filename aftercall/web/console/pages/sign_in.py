@@ -2,8 +2,8 @@ import re
 
 from fastapi import Response
 
-from aftercall.web.console.sessions import BRAKE_S, COOKIE, TooManyAttempts
-from aftercall.web.console.visit import Admitted, Anyone, pages, redirect
+from aftercall.web.console.context import Anyone, SignedIn, pages, redirect
+from aftercall.web.console.sessions import COOKIE, LOCKOUT_S, TooManyAttempts
 
 router = pages()
 
@@ -16,30 +16,30 @@ def _destination(asked: str) -> str:
 
 
 @router.get("/sign-in")
-async def sign_in_page(visit: Anyone, to: str = "/") -> Response:
-    if visit.reviewer:
+async def sign_in_page(context: Anyone, to: str = "/") -> Response:
+    if context.reviewer:
         return redirect(_destination(to))
-    return await visit.page("sign_in.html", to=_destination(to), name="", problem=None)
+    return await context.page("sign_in.html", to=_destination(to), name="", problem=None)
 
 
 @router.post("/sign-in")
-async def sign_in(visit: Anyone) -> Response:
-    form = await visit.form()
+async def sign_in(context: Anyone) -> Response:
+    form = await context.form()
     name, to = form.get("name", "").strip(), _destination(form.get("to", ""))
-    address = visit.request.client.host if visit.request.client else ""
+    address = context.request.client.host if context.request.client else ""
     try:
-        if session := await visit.sessions.sign_in(name, form.get("password", ""), address):
-            return visit.with_cookie(redirect(to), session)
+        if session := await context.sessions.sign_in(name, form.get("password", ""), address):
+            return context.with_cookie(redirect(to), session)
         status, problem = 401, "That name and password do not match."
     except TooManyAttempts:
-        status, problem = 429, f"Too many attempts. Try again in {BRAKE_S // 60} minutes."
-    return await visit.page("sign_in.html", status, to=to, name=name, problem=problem)
+        status, problem = 429, f"Too many attempts. Try again in {LOCKOUT_S // 60} minutes."
+    return await context.page("sign_in.html", status, to=to, name=name, problem=problem)
 
 
 @router.post("/sign-out")
-async def sign_out(visit: Admitted) -> Response:
-    await visit.form()
-    await visit.sessions.sign_out(visit.session)
+async def sign_out(context: SignedIn) -> Response:
+    await context.form()
+    await context.sessions.sign_out(context.session)
     response = redirect("/sign-in")
     response.delete_cookie(COOKIE)
     return response

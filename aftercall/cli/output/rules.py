@@ -1,19 +1,19 @@
 """Rules and gate reports for the terminal."""
 
-import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Column
 
-from aftercall.commands.coaching.wording import printable
+from aftercall.cli.output.terminal import new_table, printable, show
 from agents.learning.lifecycle import short_of_bar
 from schemas.rules import Bar, Decision, Effect, GateReport, Rule, Side
 
-_PIPED_WIDTH = 200
+if TYPE_CHECKING:  # It imports SciPy, which listing rules does not need.
+    from aftercall.commands.rules.evaluation import Drafts
+
 _GAP: dict[bool | None, str] = {
     True: "Rules alone leave a gap: even so, the strata marked fare worse than the other calls.",
     False: "Rules alone leave no gap that these calls can show, by constraint type or strategy.",
@@ -22,7 +22,7 @@ _GAP: dict[bool | None, str] = {
 
 
 def print_list(rules: Sequence[Rule]) -> None:
-    table = _table(Column("Rule", no_wrap=True), "Campaign", "Status", "Sources", "Gate", "Text")
+    table = new_table(Column("Rule", no_wrap=True), "Campaign", "Status", "Sources", "Gate", "Text")
     for rule in rules:
         table.add_row(
             rule.rule_id,
@@ -32,75 +32,94 @@ def print_list(rules: Sequence[Rule]) -> None:
             f"{rule.gate.verdict} ({rule.gate.overall.calls} calls)" if rule.gate else "-",
             _text(rule),
         )
-    _print(table)
+    show(table)
 
 
-def print_heading(rule: Rule) -> None:
+def print_rule(rule: Rule, summaries: Mapping[str, str]) -> None:
+    _print_heading(rule)
+    _print_provenance(rule, summaries)
+    if rule.gate and rule.bar:
+        _print_gate(rule.gate, rule.bar, summaries)
+    if rule.reactions:
+        _print_reactions(rule.reactions, summaries)
+
+
+def print_evaluation(rule: Rule, drafts: "Drafts | None", summaries: Mapping[str, str]) -> None:
+    """The test of the reactions if there are drafts; otherwise the test of the rule."""
+    _print_heading(rule)
+    if drafts and rule.reactions:
+        _print_drafts(drafts.without_reactions, drafts.with_reactions)
+        _print_reactions(rule.reactions, summaries)
+    elif rule.gate and rule.bar:
+        _print_gate(rule.gate, rule.bar, summaries)
+
+
+def _print_heading(rule: Rule) -> None:
     campaign = printable(rule.campaign or "(none)")
-    _print(f"Rule {rule.rule_id}, campaign {campaign}: {_status(rule)}", _text(rule))
+    show(f"Rule {rule.rule_id}, campaign {campaign}: {_status(rule)}", _text(rule))
 
 
-def print_provenance(rule: Rule, gists: Mapping[str, str]) -> None:
-    sources = _table("Source call", "Review", "Reviewer", "When", "About")
+def _print_provenance(rule: Rule, summaries: Mapping[str, str]) -> None:
+    sources = new_table("Source call", "Review", "Reviewer", "When", "About")
     for source in rule.sources:
         cells = source.call_id, source.review_id, source.reviewer, _when(source.at)
-        sources.add_row(*map(printable, (*cells, gists[source.call_id])))
-    history = _table("When", "What", "By", "Detail")
+        sources.add_row(*map(printable, (*cells, summaries[source.call_id])))
+    history = new_table("When", "What", "By", "Detail")
     for event in rule.history:
         history.add_row(
             *map(printable, (_when(event.at), event.what, event.by or "", event.detail or ""))
         )
-    _print("", sources, "", history)
+    show("", sources, "", history)
 
 
-def print_gate(report: GateReport, bar: Bar, gists: Mapping[str, str]) -> None:
-    _print("", f"Gate: {report.verdict}. {report.reason}")
-    _print_findings(report, "rule", gists)
+def _print_gate(report: GateReport, bar: Bar, summaries: Mapping[str, str]) -> None:
+    show("", f"Gate: {report.verdict}. {report.reason}")
+    _print_findings(report, "rule", summaries)
     if report.verdict == "inconclusive":
         shortfall = short_of_bar(report, bar)
         met = f"It meets the bar of {bar} sharper, by which a person may promote a rule."
-        _print(f"It does not meet the bar: {shortfall}." if shortfall else met)
+        show(f"It does not meet the bar: {shortfall}." if shortfall else met)
 
 
-def print_reactions(report: GateReport, gists: Mapping[str, str]) -> None:
-    _print("", f"The reactions as a signal: {report.verdict}. {report.reason}")
-    _print_findings(report, "reactions", gists)
+def _print_reactions(report: GateReport, summaries: Mapping[str, str]) -> None:
+    show("", f"The reactions as a signal: {report.verdict}. {report.reason}")
+    _print_findings(report, "reactions", summaries)
 
 
-def print_drafts(without: Sequence[str | None], with_reactions: Sequence[str | None]) -> None:
-    table = _table("Written", "Times", "Rule")
+def _print_drafts(without: Sequence[str | None], with_reactions: Sequence[str | None]) -> None:
+    table = new_table("Written", "Times", "Rule")
     for side, drafts in (("without reactions", without), ("with reactions", with_reactions)):
         for draft, times in Counter(drafts).most_common():
             table.add_row(side, str(times), draft or "(none)")
-    _print("", table)
+    show("", table)
 
 
-def _print_findings(report: GateReport, subject: str, gists: Mapping[str, str]) -> None:
+def _print_findings(report: GateReport, subject: str, summaries: Mapping[str, str]) -> None:
     sides = f"Without {subject}", f"With {subject}"
-    effects = _table("Right", "Calls", *sides, "Change", "95% interval", "")
+    effects = new_table("Right", "Calls", *sides, "Change", "95% interval", "")
     effects.add_row("overall", *_figures(report.overall), style="bold")
     effects.add_row("headline", *_figures(report.headline))
     effects.add_row("D2", *_figures(report.party))
     for stratum in report.strata:
         name = f"{stratum.kind} {stratum.name}"
         effects.add_row(name, *_figures(stratum.effect), "gap" if stratum.gap else "")
-    _print("", effects, "", _GAP[report.gap])
-    _print(f"{len(report.sharper)} calls sharper, {len(report.broken)} broken.")
+    show("", effects, "", _GAP[report.gap])
+    show(f"{len(report.sharper)} calls sharper, {len(report.broken)} broken.")
 
     if shown := report.cases if report.verdict == "inconclusive" else report.broken:
-        cases = _table("Call", "About", "Reviewed", *sides, "Effect")
+        cases = new_table("Call", "About", "Reviewed", *sides, "Effect")
         for case in shown:
-            about = map(printable, (case.call_id, gists[case.call_id]))
+            about = map(printable, (case.call_id, summaries[case.call_id]))
             runs = _runs(case.without), _runs(case.with_rule)
             cases.add_row(*about, _decision(case.reviewed), *runs, case.effect)
-        _print("", cases)
+        show("", cases)
 
     snapshot = f"rules version {report.rules_version}" if report.rules_version else "no live rules"
     bill = f"{report.requests:,} requests, ${report.cost_usd:.4f}"
-    _print("", f"{_when(report.at)}, {printable(report.model)}, against {snapshot}: {bill}.")
+    show("", f"{_when(report.at)}, {printable(report.model)}, against {snapshot}: {bill}.")
     if report.failures:
         failed = ", ".join(f"{n} {failure}" for failure, n in report.failures.items())
-        _print(f"Failed requests were not scored: {failed}. {report.unscored} calls were left out.")
+        show(f"Failed requests were not scored: {failed}. {report.unscored} calls were left out.")
 
 
 def _figures(effect: Effect) -> tuple[str, ...]:
@@ -133,15 +152,3 @@ def _text(rule: Rule) -> str:
 
 def _when(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-
-
-def _table(*columns: str | Column) -> Table:
-    folding = (Column(c, overflow="fold") if isinstance(c, str) else c for c in columns)
-    return Table(*folding, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-
-
-def _print(*parts: str | Table) -> None:
-    width = None if sys.stdout.isatty() else _PIPED_WIDTH
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    for part in parts:
-        console.print(part, soft_wrap=isinstance(part, str))

@@ -1,18 +1,12 @@
 """One decision, laid out step by step: `aftercall explain`."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
-from aftercall.commands.accuracy.columns import columns
-from agents.aggregation import merge_calls
+from aftercall.cli.output.terminal import columns
 from agents.resolution import WATERFALL, Policy, headline_of, next_action, provider_findings
-from schemas.call import Call
 from schemas.disposition import Dimension, Disposition, Evidence, Finding
 from schemas.extraction import Heard, ModelAnswer
 from schemas.messages import Resolved
-from streams.clock import utc_now
-from streams.settings import PipelineSettings
-from streams.steps import Steps, open_model
 
 Rows = list[tuple[str, ...]]
 
@@ -22,14 +16,8 @@ _NOT_ASKED = {
 }
 
 
-async def explain_call(events: Sequence[Call], settings: PipelineSettings) -> str:
-    """`events` are one call's, in any order. Only redacted text is shown."""
-    async with open_model(settings) as model:
-        steps = Steps(settings, model)
-        call = reduce(merge_calls, (steps.redact(event, utc_now()) for event in events))
-        resolved = await steps.decide(call)
-    blocks = ("\n".join([title, *lines]) for title, lines in _blocks(resolved, steps.policy))
-    return "\n\n".join(blocks)
+def as_text(resolved: Resolved, policy: Policy) -> str:
+    return "\n\n".join("\n".join([title, *lines]) for title, lines in _blocks(resolved, policy))
 
 
 def _blocks(resolved: Resolved, policy: Policy) -> Iterator[tuple[str, list[str]]]:
@@ -45,7 +33,7 @@ def _blocks(resolved: Resolved, policy: Policy) -> Iterator[tuple[str, list[str]
     yield "Step 1: the provider", _candidates(provider_findings(call, heard, policy))
     yield f"Step 2: the phrase list, version {heard.dictionary_version}", _phrase_list(heard)
     yield "Step 3: the model", _model(resolved.answer)
-    yield "Waterfall", columns([_rung(dimension, disposition) for dimension in WATERFALL])
+    yield "Waterfall", columns([_waterfall_row(dimension, disposition) for dimension in WATERFALL])
     yield "Verdict", columns(_verdict(disposition, policy))
 
 
@@ -75,7 +63,7 @@ def _model(answer: ModelAnswer) -> list[str]:
     return _candidates(answer.findings) + columns(notes)
 
 
-def _rung(dimension: Dimension, disposition: Disposition) -> tuple[str, ...]:
+def _waterfall_row(dimension: Dimension, disposition: Disposition) -> tuple[str, ...]:
     entry = disposition.vector.entries().get(dimension)
     if entry is None:
         return dimension, "empty", "", ""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from aftercall.commands.coaching.wording import printable, scope, verdict
+from aftercall.cli.output.terminal import printable
+from aftercall.commands.coaching.wording import scope, verdict
 from agents.markers.features import LABELS
 from agents.markers.playbook import Claim, Playbook
 from schemas.comparison import Differentiator

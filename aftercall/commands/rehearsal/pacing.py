@@ -1,12 +1,7 @@
-"""Where rehearsed calls go, and how fast."""
+"""Rehearsed calls at a steady rate."""
 
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
-from pathlib import Path
-
-import orjson
 
 from schemas.providers.fields import Json
 
@@ -24,11 +19,3 @@ def paced(
         if (wait_s := start + index / per_second - clock()) > 0:
             sleep(wait_s)
         yield record
-
-
-def write_lines(records: Iterable[Json], path: Path | None) -> None:
-    """JSON Lines, flushed a call at a time for whoever reads a paced run through a pipe."""
-    with path.open("wb") if path and str(path) != "-" else nullcontext(sys.stdout.buffer) as out:
-        for record in records:
-            out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-            out.flush()

@@ -1,4 +1,4 @@
-"""What every console request goes through: the door, the form's checks, and the error pages."""
+"""What every console request goes through: sign-in, the checks on a form, and error pages."""
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ _HEADERS = {
 
 
 @dataclass(slots=True)
-class Visit:
+class Context:
     request: Request
     service: Service
     sessions: Sessions
@@ -102,7 +102,7 @@ class _SignInFirst(Exception):
     pass
 
 
-async def _anyone(request: Request, service: Served) -> Visit:
+async def _anyone(request: Request, service: Served) -> Context:
     sessions: Sessions = request.app.state.sessions
     if not service.settings.protected:
         require_local(request)
@@ -113,19 +113,19 @@ async def _anyone(request: Request, service: Served) -> Visit:
             "AFTERCALL_REVIEWERS=name=password,name=password and start aftercall serve again.",
         )
     session = await sessions.resume(request.cookies.get(COOKIE, ""))
-    return Visit(request, service, sessions, session or Session.begin(), is_new=session is None)
+    return Context(request, service, sessions, session or Session.begin(), is_new=session is None)
 
 
-Anyone = Annotated[Visit, Depends(_anyone)]
+Anyone = Annotated[Context, Depends(_anyone)]
 
 
-async def _admitted(visit: Anyone) -> Visit:
-    if visit.reviewer is None:
+async def _signed_in(context: Anyone) -> Context:
+    if context.reviewer is None:
         raise _SignInFirst
-    return visit
+    return context
 
 
-Admitted = Annotated[Visit, Depends(_admitted)]
+SignedIn = Annotated[Context, Depends(_signed_in)]
 
 
 class _Page(APIRoute):

@@ -1,16 +1,12 @@
 """A comparison for the terminal."""
 
-import sys
-
-from rich import box
-from rich.console import Console
 from rich.table import Column, Table
 
-from aftercall.commands.coaching.wording import printable, scope, verdict
+from aftercall.cli.output.terminal import new_table, printable, show
+from aftercall.commands.coaching.wording import scope, verdict
 from agents.markers.features import LABELS
 from schemas.comparison import Comparison, Group, Support, WinRate
 
-_PIPED_WIDTH = 160
 _SUPPORT: dict[Support, str] = {
     "clear": "clear",
     "could_be_chance": "could be chance",
@@ -19,20 +15,17 @@ _SUPPORT: dict[Support, str] = {
 
 
 def print_comparison(comparison: Comparison) -> None:
-    width = None if sys.stdout.isatty() else _PIPED_WIDTH
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    console.print(scope(comparison))
-    console.print(verdict(comparison))
-    for table in (_features(comparison), _matchups(comparison)):
+    show(scope(comparison, printable), verdict(comparison))
+    for title, table in (
+        ("Won against lost, by Cohen's d", _features(comparison)),
+        ("Which strategy wins against which constraint", _matchups(comparison)),
+    ):
         if table.rows:
-            console.print()
-            console.print(table)
+            show("", title, table)
 
 
 def _features(comparison: Comparison) -> Table:
-    table = _table(
-        "Won against lost, by Cohen's d", ["Feature"], ["Won (n)", "Lost (n)", "d", "95% interval"]
-    )
+    table = _table(["Feature"], ["Won (n)", "Lost (n)", "d", "95% interval"])
     for each in comparison.differentiators:
         table.add_row(
             printable(each.label),
@@ -55,11 +48,7 @@ def _features(comparison: Comparison) -> Table:
 
 
 def _matchups(comparison: Comparison) -> Table:
-    table = _table(
-        "Which strategy wins against which constraint",
-        ["Constraint", "Answer"],
-        ["Won", "95% interval", "Others won"],
-    )
+    table = _table(["Constraint", "Answer"], ["Won", "95% interval", "Others won"])
     for each in comparison.matchups:
         clear = each.support == "clear"
         direction = ": wins more" if each.wins_more else ": wins less"
@@ -75,18 +64,9 @@ def _matchups(comparison: Comparison) -> Table:
     return table
 
 
-def _table(title: str, names: list[str], figures: list[str]) -> Table:
-    return Table(
-        *(Column(name, overflow="fold") for name in names),
-        *(Column(name, justify="right", no_wrap=True) for name in figures),
-        "Difference",
-        title=title,
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-    )
+def _table(names: list[str], figures: list[str]) -> Table:
+    right_aligned = (Column(name, justify="right", no_wrap=True) for name in figures)
+    return new_table(*names, *right_aligned, "Difference")
 
 
 def _mean(group: Group | None) -> str:

@@ -5,11 +5,16 @@ from contextlib import contextmanager
 from functools import partial
 
 from agents.learning.lifecycle import NotAllowed, forgetting, promoted, retired
+from agents.learning.rule_set import rule_set
+from agents.markers.reading import clip
 from schemas.rules import Rule
+from schemas.state import CallState
 from streams.backend import Backend
 from streams.clock import utc_now
 from streams.errors import Refusal
 from streams.model.learner import amend_rule
+
+_SUMMARY_CHARS = 100
 
 
 def find(rules: Sequence[Rule], rule_id: str) -> Rule:
@@ -49,7 +54,7 @@ async def retire(backend: Backend, rule_id: str, by: str, reason: str | None = N
 
 
 async def forget_calls(backend: Backend, call_ids: Collection[str]) -> None:
-    """Rules hold no call's words, but one written from erased calls alone loses its own."""
+    """A rule whose every source call is erased loses its text."""
     erased, now = set(call_ids), utc_now()
 
     def next_affected(rules: Sequence[Rule]) -> Rule | None:
@@ -57,3 +62,34 @@ async def forget_calls(backend: Backend, call_ids: Collection[str]) -> None:
 
     while await amend_rule(backend, next_affected):
         pass
+
+
+def next_untested(rules: Sequence[Rule], reactions: bool) -> Rule:
+    """Of the candidates not yet tested, the one with most sources, and then the oldest."""
+    waiting = [
+        rule
+        for rule in rules
+        if rule.status == "candidate" and not (rule.reactions if reactions else rule.gate)
+    ]
+    if not waiting:
+        raise Refusal("no candidate is waiting to be evaluated; name a rule")
+    return max(waiting, key=lambda rule: len(rule.sources))
+
+
+async def live_version(backend: Backend, campaign: str | None) -> str:
+    return rule_set(await backend.tables.rules(live_only=True), campaign).version or "none"
+
+
+async def call_summaries(backend: Backend, rule: Rule) -> dict[str, str]:
+    """A few words on each call that the rule names, read now, so that erased text stays erased."""
+    cases = [case for report in (rule.gate, rule.reactions) if report for case in report.cases]
+    call_ids = [source.call_id for source in rule.sources] + [case.call_id for case in cases]
+    return dict(zip(call_ids, map(_summary, await backend.tables.get(call_ids)), strict=True))
+
+
+def _summary(state: CallState | None) -> str:
+    if state is None or state.resolved is None or state.text != "kept":
+        return "(erased)" if state and state.text == "erased" else "(expired)"
+    call = state.resolved.call
+    said = " / ".join(turn.text for turn in call.turns if turn.speaker == "user")
+    return clip(call.summary or said, _SUMMARY_CHARS)

@@ -1,7 +1,7 @@
 """Which call each reviewer gets next.
 
-Holds and skips only save effort, and expire by themselves. What keeps two reviewers from
-overwriting each other is the revision that every review names.
+Holds and skips only avoid duplicate work, and they expire. Two reviewers cannot overwrite each
+other, because every review names the revision that it was given on.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,14 +13,14 @@ from schemas.disposition import ReviewReason
 from streams.state import indexes
 from streams.state.tables import Tables
 
-# Behind the doubtful calls the sample would time out unseen, and accuracy would never be known.
+# Every fifth call is from the random sample. Left until last, it would time out unreviewed.
 SAMPLE_EVERY = 5
 HOLD_S = 300
 SKIP_S = 3600
 # More than there can be reviewers, each of whom holds one call.
 _LOOK_AHEAD = 200
 
-# KEYS[1] names the hold that this seat has now.
+# KEYS[1] names the hold that this session has now.
 _RELEASE = """
 local held = redis.call('GET', KEYS[1])
 if held and redis.call('GET', held) == ARGV[1] then redis.call('DEL', held) end
@@ -80,11 +80,11 @@ def _name(holder: bytes | None) -> str | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
-    """One reviewer in one browser."""
+class ReviewQueue:
+    """The queue as one signed-in reviewer works through it."""
 
     tables: Tables
-    seat: str
+    session_id: str
     reviewer: str
 
     async def hold(self, call_id: str) -> str | None:
@@ -120,7 +120,7 @@ class Seat:
 
     @property
     def _holder(self) -> str:
-        return f"{self.seat}:{self.reviewer}"
+        return f"{self.session_id}:{self.reviewer}"
 
     def _own(self, name: str) -> str:
-        return f"console:{name}:{self.seat}"
+        return f"console:{name}:{self.session_id}"

@@ -58,7 +58,7 @@ class Page(HTMLParser):
         return next((a["href"] for a in self.tags["a"] if a.get("rel") == "next"), None)
 
 
-class Visitor:
+class Client:
     def __init__(self, app, address="127.0.0.1"):
         transport = httpx.ASGITransport(app, client=(address, 1))
         self.http = httpx.AsyncClient(
@@ -87,7 +87,7 @@ class Visitor:
         return await self.submit(await self.open("/queue"), "/queue")
 
 
-class Desk:
+class Console:
     """Keywords are settings."""
 
     def __init__(self, store, **values):
@@ -98,8 +98,8 @@ class Desk:
         self.app = create_app(Service(self.settings, pipeline, Metrics(), lambda: self.now))
         self.steps = Steps(self.settings)
 
-    def visitor(self, address="127.0.0.1"):
-        return Visitor(self.app, address)
+    def client(self, address="127.0.0.1"):
+        return Client(self.app, address)
 
     async def add(self, *bodies):
         calls = [self.steps.redact(read_call(body), NOW) for body in bodies]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from aftercall.commands.accuracy.columns import columns
+from aftercall.cli.output.terminal import columns
 from aftercall.commands.accuracy.evaluation import ModelUse, Report
 from aftercall.commands.accuracy.scores import WHO, Accuracy, Miss, Rate, Scores
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import typer
 
 from aftercall.cli.common import counted
+from aftercall.cli.output.terminal import printable
 from agents.resolution import headline_of
 from schemas.record import CallRecord
 
@@ -42,8 +43,7 @@ def _why(record: CallRecord) -> str:
 
 
 def _line(*cells: str) -> str:
-    # A call's own text must not be able to drive the terminal.
-    *fixed, last = ("".join(c if c.isprintable() else " " for c in cell) for cell in cells)
+    *fixed, last = map(printable, cells)
     start = "".join(f"{cell:<{width}} " for cell, width in zip(fixed, _WIDTHS, strict=True))
     room = max(40, shutil.get_terminal_size((160, 24)).columns - len(start))
     return start + (last if len(last) <= room else last[: room - 1] + "\u2026")
