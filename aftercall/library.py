@@ -24,4 +24,9 @@ async def decide(payloads: Iterable[Mapping[str, object]]) -> list[CallRecord]:
         raise BadRecord("decide takes a list of calls; put a single call in a list")
     calls = filter(None, (read_call(dict(p) if isinstance(p, Mapping) else p) for p in payloads))
     async with open_model(settings) as model:
-        return [record async for record in decide_all(calls, Steps(settings, model), utc_now)]
+        records = decide_all(calls, Steps(settings, model), utc_now, _raise)
+        return [record async for record in records]
+
+
+def _raise(_call_id: str, error: Exception) -> None:
+    raise error

@@ -30,6 +30,10 @@ VALUES: dict[Dimension, tuple[Value, ...]] = {
 }
 DIMENSION_OF = {value: dimension for dimension, values in VALUES.items() for value in values}
 
+UNRECORDED = "UNRECORDED"
+# Who answered, as it is counted.
+PARTIES: tuple[str, ...] = (*VALUES["d2Party"], UNRECORDED)
+
 MACHINES: frozenset[Value] = frozenset({"VOICEMAIL", "IVR", "SCREENED"})
 # What a recording can show. A carrier's "not in service" is a recording, though no mailbox.
 RECORDINGS: frozenset[Value] = MACHINES | {"INVALID_NUMBER"}

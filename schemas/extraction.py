@@ -50,7 +50,8 @@ ModelFailure = Literal[
     "cap_reached",
 ]
 
-ExtractionStatus = Literal["ok", "not_needed", "off", "failed"]
+# `pending`: the call is in the queue for the hosted model.
+ExtractionStatus = Literal["ok", "not_needed", "off", "failed", "pending"]
 
 
 class ModelAnswer(Contract):

@@ -5,12 +5,15 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
-from schemas.call import CallId, RedactedCall
+from schemas.call import CallId, Provider, RedactedCall
 from schemas.conduct import ConductFault
 from schemas.disposition import Disposition
 from schemas.extraction import Heard, ModelAnswer
 from schemas.markers import ImportedMarkers
 from schemas.review import LearningNote, Review
+
+# The one topic whose messages are not redacted.
+RAW_TOPIC = "calls.ended"
 
 
 class Message(Contract):
@@ -106,3 +109,4 @@ class DeadLetter(Message):
     cause: str
     received_at: AwareDatetime
     payload: str
+    provider: Provider | None = Field(default=None, description="Whose webhook it was, if known.")

@@ -52,6 +52,10 @@ class CallState(Message):
         return self.history[-1] if self.history else None
 
     @property
+    def awaits_model(self) -> bool:
+        return self.resolved is not None and self.resolved.answer.status == "pending"
+
+    @property
     def applied_reviews(self) -> list[KeptReview]:
         return [kept for kept in self.reviews if kept.applied]
 

@@ -1,14 +1,13 @@
-"""What the webhooks, the console and the commands need, on Kafka or embedded."""
+"""What each mode provides, so that no caller has to ask which mode it is in."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from schemas.call import Call
+from schemas.call import Call, Mode
 from schemas.messages import Change, DeadLetter, Redacted
 from schemas.rules import Rule
-from streams.settings import PipelineSettings
+from streams.metrics import Stage
 from streams.state.tables import Tables
 
 
@@ -21,9 +20,12 @@ class Arrival:
 
 
 class Backend(Protocol):
-    """Each method returns once its work is durable, or raises `Unavailable`."""
+    """Where calls are kept. Each method returns once its work is durable, or raises
+    `Unavailable`."""
 
     tables: Tables
+    # Whether `calls_to` also finds calls that are accepted and not yet stored.
+    searches_backlog: bool
 
     async def accept(self, arrivals: Sequence[Arrival]) -> None: ...
 
@@ -32,6 +34,13 @@ class Backend(Protocol):
 
     async def submit(self, changes: Sequence[Change]) -> None:
         """Hand changes to aggregation. On Kafka the tables show them a moment later."""
+
+    async def erase(self, call_ids: Collection[str]) -> None: ...
+
+    async def calls_to(self, phone: str) -> set[str]: ...
+
+    async def events(self, after: int, mode: Mode, limit: int) -> tuple[list[bytes], int] | None:
+        """A page of the outbox and the next cursor. None where the outbox is read as a topic."""
 
     async def save_rule(self, rule: Rule) -> None:
         """The tables show it on return, unless they hold this version or a later one."""
@@ -42,16 +51,28 @@ class Backend(Protocol):
     async def catch_up(self) -> None:
         """Return once the tables show everything that has been stored."""
 
+    async def rebuild(self, *, force: bool) -> int:
+        """Empty the tables and restore them from the log. Returns the entries read."""
+
     async def check(self) -> None:
         """Raise `Unavailable` unless a call could be accepted now."""
 
 
-def open_backend(settings: PipelineSettings) -> AbstractAsyncContextManager[Backend]:
-    if settings.kafka_brokers:
-        from streams.kafka.backend import open_kafka
+class Driver(Protocol):
+    """Feeds accepted calls to the stages in `streams.stages`."""
 
-        return open_kafka(settings)
+    @property
+    def working(self) -> bool:
+        """False while starting or rebalancing."""
 
-    from streams.embedded.backend import open_embedded
+    @property
+    def stuck_for_s(self) -> float:
+        """How long there has been work without any of it finishing."""
 
-    return open_embedded(settings)
+    @property
+    def ages_s(self) -> dict[Stage, float]:
+        """How long each stage's oldest unfinished message in this process has waited."""
+
+    async def run(self) -> None: ...
+
+    async def drain(self) -> None: ...

@@ -30,7 +30,7 @@ class Refusal(Exception):
 
 
 async def retry_while_unavailable(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Outlast an outage. There is no limit here: the watchdog ends a worker that stays stuck."""
+    """There is no limit here: the watchdog ends a worker that stays stuck."""
     pause = _FIRST_PAUSE_S
     while True:
         try:

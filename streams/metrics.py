@@ -14,10 +14,9 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from agents.aggregation import Update
 from agents.redaction import PLACEHOLDER_KINDS, count_placeholders
 from schemas.call import Mode, Provider, RedactedCall
-from schemas.disposition import HEADLINES
+from schemas.disposition import HEADLINES, PARTIES
 from schemas.extraction import ModelFailure, Usage
 from schemas.state import CallState
-from streams.state.indexes import PARTIES
 
 Stage = Literal["redaction", "extraction", "resolution", "aggregation"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -50,6 +49,7 @@ class Metrics:
             "How long ago the oldest call ended that may hold an opt-out and awaits a reviewer.",
         )
         self.parked = self._gauge("parked_calls", "Calls that wait for the provider's analysis.")
+        self.model_queue = self._gauge("model_queue_calls", "Calls that wait for the hosted model.")
         self.lag = self._gauge(
             "consumer_lag_messages", "Messages that a stage has yet to finish.", stage=STAGES
         )

@@ -1,60 +1,63 @@
-"""The agents of one `serve` process, on Kafka or embedded."""
+"""All that one `serve` process runs, in either mode: a driver, and the work beside it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
-from contextlib import AbstractAsyncContextManager, suppress
-from typing import Protocol
+from collections.abc import Collection
 
-from agents.model import Model
-from streams.backend import Backend
-from streams.clock import Clock, utc_now
-from streams.errors import Unavailable
-from streams.metrics import Metrics, Stage
-from streams.settings import PipelineSettings
+from streams.backend import Backend, Driver
+from streams.clock import Clock, every
+from streams.metrics import STAGES, Metrics
+from streams.steps import Steps
+from streams.workers.learner import Learner
+from streams.workers.model_queue import ModelWorker
+from streams.workers.upkeep import Upkeep
+
+ROLES = ("web", *STAGES, "learning")
 
 
-class Pipeline(Protocol):
+class Pipeline:
+    def __init__(
+        self,
+        backend: Backend,
+        driver: Driver,
+        steps: Steps,
+        roles: Collection[str],
+        metrics: Metrics,
+        clock: Clock,
+    ) -> None:
+        self.backend = backend
+        self.driver = driver
+        self._steps = steps
+        self._roles = roles
+        self._metrics = metrics
+        self._clock = clock
+        self._model_worker = ModelWorker(backend, steps, clock)
+
     @property
-    def backend(self) -> Backend: ...
-
-    @property
-    def model(self) -> Model | None:
-        """The model as its agents use it: counted, and under the daily cap."""
-
-    @property
-    def stuck_for_s(self) -> float: ...
-
-    @property
-    def working(self) -> bool:
-        """False while starting, rebalancing or catching up."""
+    def stuck_for_s(self) -> float:
+        return max(self.driver.stuck_for_s, self._model_worker.stuck_for_s)
 
     async def run(self) -> None:
         """Until cancelled. If it raises, the process must end."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self.driver.run())
+            tasks.create_task(every(0.25, self._measure_ages))
+            while not self.driver.working:
+                await asyncio.sleep(0.05)
+            if "extraction" in self._roles:
+                tasks.create_task(self._model_worker.run())
+            if "aggregation" in self._roles:
+                upkeep = Upkeep(self.backend, self._steps.settings, self._clock)
+                tasks.create_task(every(0.5, upkeep.sweep))
+            if "learning" in self._roles and self._steps.model:
+                learner = Learner(self.backend, self._steps.model, self._clock)
+                tasks.create_task(every(0.5, learner.sweep))
 
     async def drain(self) -> None:
         """Take no more calls, and finish those in hand."""
+        await self._model_worker.drain()
+        await self.driver.drain()
 
-
-def open_pipeline(
-    settings: PipelineSettings,
-    stages: Collection[Stage],
-    model: Model | None,
-    metrics: Metrics,
-    clock: Clock = utc_now,
-) -> AbstractAsyncContextManager[Pipeline]:
-    if settings.kafka_brokers:
-        from streams.kafka.pipeline import open_kafka_pipeline
-
-        return open_kafka_pipeline(settings, stages, model, metrics, clock)
-
-    from streams.embedded.pipeline import open_embedded_pipeline
-
-    return open_embedded_pipeline(settings, model, metrics, clock)
-
-
-async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
-    """Do a chore for ever. During an outage it is simply missed."""
-    while True:
-        with suppress(Unavailable):
-            await chore()
-        await asyncio.sleep(seconds)
+    async def _measure_ages(self) -> None:
+        for stage, age_s in self.driver.ages_s.items():
+            waiting_for_model_s = self._model_worker.oldest_age_s if stage == "extraction" else 0
+            self._metrics.age.labels(stage).set(max(age_s, waiting_for_model_s))

@@ -1,11 +1,12 @@
 """The agents' functions with the settings bound in. Every way to run goes through these."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime
 
 import structlog
 
+from agents.aggregation import limited_to_what_was_read
 from agents.extraction.dialogue import listen, load_dictionary
 from agents.extraction.gate import needs_model
 from agents.extraction.impersonation import impersonate
@@ -15,7 +16,7 @@ from agents.redaction import redact_call
 from agents.resolution import provider_findings, resolve
 from schemas.call import Call, RedactedCall
 from schemas.extraction import Heard, ModelAnswer
-from schemas.messages import Extracted, Parked, Resolved
+from schemas.messages import Extracted, Resolved
 from schemas.rules import RuleSet
 from streams.errors import Refusal
 from streams.settings import PipelineSettings
@@ -24,6 +25,7 @@ log = structlog.get_logger()
 
 NO_RULES = RuleSet()
 NOT_NEEDED = ModelAnswer(status="not_needed")
+PENDING = ModelAnswer(status="pending")
 _OFF = ModelAnswer(status="off")
 
 
@@ -42,6 +44,10 @@ class Steps:
 
     def listen(self, call: RedactedCall) -> Heard:
         return listen(call.turns, self._dictionary)
+
+    async def read(self, calls: Sequence[RedactedCall]) -> list[Heard]:
+        """All that can be learned from the words without the hosted model."""
+        return [self.listen(call) for call in calls]
 
     def without_asking(self, call: RedactedCall, heard: Heard) -> ModelAnswer | None:
         """The model step's result where it takes no request; None where it does."""
@@ -67,16 +73,22 @@ class Steps:
             disposition=resolve(call, heard, answer, self.policy),
         )
 
-    def resolve_or_pass(self, extraction: Extracted | Parked) -> Resolved | Parked:
-        return extraction if isinstance(extraction, Parked) else self.resolve(extraction)
+    async def answer(self, pending: Resolved, rules: RuleSet = NO_RULES) -> Resolved:
+        """Decide a call again with the hosted model's answer."""
+        call, heard = pending.call, pending.heard
+        answer = self.without_asking(call, heard) or await self.ask(call, rules)
+        answer = limited_to_what_was_read(answer, call, heard)
+        attempt = pending.attempt + 1
+        return self.resolve(Extracted(call=call, heard=heard, answer=answer, attempt=attempt))
 
-    def decide_unasked(self, call: RedactedCall) -> Resolved:
-        """For a telling that is kept only if it holds an opt-out, and is not worth a request."""
-        return self.resolve(Extracted(call=call, heard=self.listen(call), answer=NOT_NEEDED))
+    async def decide_unasked(self, call: RedactedCall) -> Resolved:
+        """For a call that is kept only if it holds an opt-out, and is not worth a request."""
+        [heard] = await self.read([call])
+        return self.resolve(Extracted(call=call, heard=heard, answer=NOT_NEEDED))
 
     async def decide(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> Resolved:
         """Extraction and resolution in one go, with nothing stored."""
-        heard = self.listen(call)
+        [heard] = await self.read([call])
         answer = self.without_asking(call, heard) or await self.ask(call, rules)
         return self.resolve(Extracted(call=call, heard=heard, answer=answer))
 

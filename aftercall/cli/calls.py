@@ -24,15 +24,21 @@ def run(
     from aftercall.files import CallFiles
     from aftercall.settings import load_settings
     from streams.clock import utc_now
+    from streams.errors import cause_of
     from streams.steps import Steps, open_model
 
     settings, totals = load_settings(), report.Totals()
     rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    failed: list[str] = []
+
+    def on_failure(call_id: str, error: Exception) -> None:
+        failed.append(call_id)
+        typer.echo(f"{call_id!r}: {cause_of(error)}", err=True)
 
     async def print_records() -> None:
         async with open_model(settings) as model:
             calls = (row.call for row in rows)
-            async for record in decide_all(calls, Steps(settings, model), utc_now):
+            async for record in decide_all(calls, Steps(settings, model), utc_now, on_failure):
                 if not (as_json or totals.headlines):
                     typer.echo(report.heading())
                 typer.echo(record.model_dump_json() if as_json else report.row(record))
@@ -40,7 +46,7 @@ def run(
 
     asyncio.run(print_records())
     typer.echo(totals if as_json else f"\n{totals}", err=as_json)
-    raise typer.Exit(bool(rows.faults))
+    raise typer.Exit(bool(rows.faults or failed))
 
 
 @commands.command()
@@ -58,8 +64,9 @@ def serve(
     """Take webhooks, run the agents, and serve the console and /metrics."""
     from aftercall.settings import load_settings
     from aftercall.web import serving
+    from streams.pipeline import ROLES
 
-    roles = [role.strip() for role in only.split(",")] if only else serving.ROLES
+    roles = [role.strip() for role in only.split(",")] if only else ROLES
     serving.serve_until_stopped(load_settings(), roles, host, port)
 
 

@@ -37,16 +37,17 @@ def days(since: datetime | None, until: datetime | None) -> tuple[date | None, d
     return since.date() if since else None, until.date() if until else None
 
 
-def with_store(work: "Callable[[Backend], Awaitable[T]]") -> T:
+def with_store(work: "Callable[[Backend], Awaitable[T]]", *, catch_up: bool = True) -> T:
     """Runs `work` once Redis has caught up: behind Kafka, it could hide an opt-out or a rule."""
     import asyncio
 
     from aftercall.settings import load_settings
-    from streams.backend import open_backend
+    from streams.modes import open_backend
 
     async def run() -> T:
         async with open_backend(load_settings()) as backend:
-            await backend.catch_up()
+            if catch_up:
+                await backend.catch_up()
             return await work(backend)
 
     return asyncio.run(run())

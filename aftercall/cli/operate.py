@@ -1,10 +1,14 @@
 """The operator's commands: replay, rebuild and erase."""
 
-from typing import Annotated
+import json
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aftercall.cli.common import counted, fail
+from aftercall.cli.common import counted, fail, with_store
+
+if TYPE_CHECKING:
+    from streams.backend import Backend
 
 commands = typer.Typer()
 
@@ -43,12 +47,14 @@ def replay(
         fail("choose one of --dead-letters, --failed and --redecide")
     if not (failed or redecide or rules):
         rerun = dead_letters and not dry_run
-        count = asyncio.run(replaying.dead_letters(load_settings(), rerun=rerun))
+        count = with_store(lambda backend: _print_dead_letters(backend, rerun), catch_up=False)
         typer.echo(counted(count, "dead letter") + (" sent again" if rerun else ""), err=True)
         return
 
     asking: replaying.Asking = "failed" if failed else "outdated" if rules else "nobody"
-    tally = asyncio.run(replaying.redecide(load_settings(), asking, campaign, dry_run=dry_run))
+    tally = asyncio.run(
+        replaying.redecide(load_settings(), asking, campaign, _print_change, dry_run=dry_run)
+    )
     changed = "would change" if dry_run else "changed"
     typer.echo(f"{counted(tally.examined, 'call')} examined, {tally.changed:,} {changed}", err=True)
     if asking != "nobody":
@@ -63,12 +69,7 @@ def rebuild(
     ] = False,
 ) -> None:
     """Restore Redis from Kafka, with revisions, reviews and rules. No event is sent."""
-    import asyncio
-
-    from aftercall.commands.rebuild import rebuild as restore
-    from aftercall.settings import load_settings
-
-    entries = asyncio.run(restore(load_settings(), force=force))
+    entries = with_store(lambda backend: backend.rebuild(force=force), catch_up=False)
     typer.echo(f"Redis is level with Kafka; {entries:,} entries read", err=True)
 
 
@@ -80,20 +81,32 @@ def erase(
     ] = None,
 ) -> None:
     """Remove calls' text for good. An opt-out's number stays on the suppression list."""
-    import asyncio
-
     from aftercall.commands.erase import erase as forget
-    from aftercall.settings import load_settings
 
     if not (call_ids or phone):
         fail("name a call id, or a number with --phone")
-    settings = load_settings()
-    erased = asyncio.run(forget(settings, call_ids or [], phone or []))
-    if phone and settings.kafka_brokers:
-        typer.echo(
-            "Calls still in a backlog are not found by number; repeat once it clears.", err=True
-        )
+
+    async def run(backend: "Backend") -> dict[str, bool]:
+        if phone and not backend.searches_backlog:
+            note = "Calls still in a backlog are not found by number; repeat once it clears."
+            typer.echo(note, err=True)
+        return await forget(backend, call_ids or [], phone or [])
+
+    erased = with_store(run)
     for call_id, known in erased.items():
         typer.echo(f"{call_id}: " + ("erased" if known else "not stored; refused if it arrives"))
     if not erased:
         fail("no stored call has that number")
+
+
+async def _print_dead_letters(backend: "Backend", rerun: bool) -> int:
+    """A payload can hold a raw transcript, and is left out."""
+    count = 0
+    async for letter in backend.dead_letters(rerun=rerun):
+        typer.echo(letter.model_dump_json(exclude={"payload", "format"}))
+        count += 1
+    return count
+
+
+def _print_change(change: dict[str, object]) -> None:
+    typer.echo(json.dumps(change, separators=(",", ":"), ensure_ascii=False))

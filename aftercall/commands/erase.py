@@ -4,19 +4,15 @@ import asyncio
 from collections.abc import Sequence
 
 from aftercall.commands.rules import forget_calls
-from aftercall.settings import Settings
-from schemas.messages import Order
 from schemas.providers import normalise_phone
-from streams.backend import Backend, open_backend
-from streams.embedded.backend import EmbeddedBackend
+from streams.backend import Backend
 from streams.errors import Refusal
-from streams.state import indexes
 
 _WAIT_S = 30
 
 
 async def erase(
-    settings: Settings, call_ids: Sequence[str], phones: Sequence[str]
+    backend: Backend, call_ids: Sequence[str], phones: Sequence[str]
 ) -> dict[str, bool]:
     """Each call erased, and whether it was known. An unknown id is marked too, in case it is on
     its way."""
@@ -25,29 +21,15 @@ async def erase(
     numbers = {normalise_phone(phone) or "" for phone in phones}
     if "" in numbers:
         raise Refusal("--phone takes a number such as +14155550122")
-    async with open_backend(settings) as backend:
-        await backend.catch_up()  # A Redis that is behind would hide a number's calls.
-        found = await _calls_to(backend, numbers)
-        wanted = sorted({*call_ids, *found})
-        if not wanted:
-            return {}
-        before = await backend.tables.get(wanted)
-        await backend.submit([Order(kind="erase", call_id=call_id) for call_id in wanted])
-        await forget_calls(backend, wanted)
-        if isinstance(backend, EmbeddedBackend):
-            await backend.purge(set(wanted))
-        await _until_erased(backend, wanted)
+    found = {call_id for number in numbers for call_id in await backend.calls_to(number)}
+    if not (wanted := sorted({*call_ids, *found})):
+        return {}
+    before = await backend.tables.get(wanted)
+    # Rules go first, so that the embedded file is rewritten without them too.
+    await forget_calls(backend, wanted)
+    await backend.erase(set(wanted))
+    await _until_erased(backend, wanted)
     return {c: c in found or state is not None for c, state in zip(wanted, before, strict=True)}
-
-
-async def _calls_to(backend: Backend, numbers: set[str]) -> set[str]:
-    found = set()
-    if numbers and isinstance(backend, EmbeddedBackend):
-        # Before the index, so that a call that moves from one to the other is not missed.
-        found = {c.call_id async for _, c in backend.unfinished() if c.phone in numbers}
-    for number in numbers:
-        found |= {call_id for call_id, _ in await backend.tables.members(indexes.by_phone(number))}
-    return found
 
 
 async def _until_erased(backend: Backend, call_ids: Sequence[str]) -> None:

@@ -1,23 +1,22 @@
 """Running things again: dead letters, failed model requests, and whole decisions."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import orjson
-import typer
-
 from aftercall.settings import Settings
-from agents.aggregation import Update, final_disposition
+from agents.aggregation import final_disposition
 from agents.learning.rule_set import rule_set
+from schemas.extraction import ModelAnswer
 from schemas.messages import Extracted, Resolved
 from schemas.rules import Rule
 from schemas.state import CallState
-from streams.backend import Backend, open_backend
+from streams.backend import Backend
 from streams.clock import utc_now
 from streams.errors import Refusal
 from streams.model.spending import metered
+from streams.modes import open_backend
 from streams.state import indexes
 from streams.state.writer import CallStateWriter
 from streams.steps import Steps, open_model
@@ -37,18 +36,13 @@ class Tally:
     cost_usd: float = 0
 
 
-async def dead_letters(settings: Settings, *, rerun: bool) -> int:
-    """Prints each without its payload, which can hold a raw transcript."""
-    count = 0
-    async with open_backend(settings) as backend:
-        async for letter in backend.dead_letters(rerun=rerun):
-            typer.echo(letter.model_dump_json(exclude={"payload", "format"}))
-            count += 1
-    return count
-
-
 async def redecide(
-    settings: Settings, asking: Asking, campaign: str | None, *, dry_run: bool
+    settings: Settings,
+    asking: Asking,
+    campaign: str | None,
+    on_change: Callable[[dict[str, object]], None],
+    *,
+    dry_run: bool,
 ) -> Tally:
     """Read stored calls afresh. Aggregation applies the result, so reviews and opt-outs stand."""
     tally = Tally()
@@ -70,7 +64,14 @@ async def redecide(
             plan = await writer.plan(readings, utc_now())
             if plan.failures:
                 raise next(iter(plan.failures.values()))
-            worth = [r for r, u in zip(readings, plan.updates, strict=True) if _report(u, tally)]
+            worth = []
+            for reading, update in zip(readings, plan.updates, strict=True):
+                if changes := _changes(update.before, update.after):
+                    tally.changed += 1
+                    on_change({"call_id": update.call_id, **changes})
+                # A new dictionary version alone is not worth a new revision of every call.
+                if changes or _answer(update.before) != _answer(update.after):
+                    worth.append(reading)
             if worth and not dry_run:
                 await backend.submit(worth)
     return tally
@@ -83,7 +84,7 @@ async def _batches(
     batch: dict[str, CallState] = {}
     async for state in backend.tables.states(indexes.MODEL_FAILED if asking == "failed" else index):
         call = state.resolved.call if state.resolved and state.text == "kept" else None
-        if call and call.mode == "real" and campaign in (None, call.campaign):
+        if call and state.current and call.mode == "real" and campaign in (None, call.campaign):
             batch[state.call_id] = state
         if len(batch) == _BATCH:
             yield list(batch.values())
@@ -97,9 +98,9 @@ async def _read_again(
 ) -> Resolved:
     assert state.resolved is not None
     call, answer = state.resolved.call, state.resolved.answer
-    heard, live = steps.listen(call), rule_set(rules, call.campaign)
+    [heard], live = await steps.read([call]), rule_set(rules, call.campaign)
     outdated = answer.status != "ok" or answer.rules_version != live.version
-    if asking != "nobody" and outdated:
+    if asking != "nobody" and outdated and not state.awaits_model:
         fresh = steps.without_asking(call, heard) or await steps.ask(call, live)
         tally.cost_usd += fresh.usage.cost_usd
         tally.failed += fresh.status == "failed"
@@ -108,22 +109,18 @@ async def _read_again(
     return steps.resolve(Extracted(call=call, heard=heard, answer=answer, attempt=attempt))
 
 
-def _report(update: Update, tally: Tally) -> bool:
-    """Print what would change for the dialer. True if there is anything to store.
-
-    A new dictionary version alone is not worth a new revision of every call.
-    """
-    before, after = update.before, update.after
-    if not (before and before.resolved and after and after.resolved):
-        return False
+def _changes(before: CallState | None, after: CallState | None) -> dict[str, list[object]]:
+    """What would change for the dialer, each with its old and its new value."""
+    if not (before and before.current and after and after.current):
+        return {}
     was, now = _standing(before), _standing(after)
-    changes = {
+    return {
         name: [was.get(name), now.get(name)] for name in was | now if was.get(name) != now.get(name)
     }
-    if changes:
-        tally.changed += 1
-        typer.echo(orjson.dumps({"call_id": update.call_id, **changes}))
-    return bool(changes) or after.resolved.answer != before.resolved.answer
+
+
+def _answer(state: CallState | None) -> ModelAnswer | None:
+    return state.resolved.answer if state and state.resolved else None
 
 
 def _standing(state: CallState) -> dict[str, object]:

@@ -42,7 +42,8 @@ async def give_review(
         reviewer=reviewer,
         at=now,
     )
-    await asyncio.wait_for(backend.submit([review]), _WAIT_S)
+    async with asyncio.timeout(_WAIT_S):
+        await backend.submit([review])
 
     # Two reviewers can both pass the check above. Aggregation takes the first, and tells here.
     with suppress(TimeoutError):

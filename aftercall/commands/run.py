@@ -1,101 +1,136 @@
-"""Files through the agents in one process, with nothing stored: `aftercall run`.
+"""Files through the stages in one process, with nothing stored: `aftercall run`.
 
 Calls are spooled, redacted, to a temporary SQLite file. That keeps memory flat while the events of
-one call are merged, and while an opt-out reaches calls that stand before it in the file.
+one call are merged, and while an opt-out reaches the other calls to its number.
 """
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from functools import reduce
+from itertools import groupby, islice
+from operator import itemgetter
 
 from agents.aggregation import (
     apply_changes,
     conclude,
     ended_at,
     fingerprint,
-    merge,
     merge_calls,
     number_of,
     opts_out,
 )
 from schemas.call import Call, RedactedCall
-from schemas.messages import Resolved
+from schemas.messages import Redacted
 from schemas.record import CallRecord
 from schemas.state import CallState
+from streams.batches import Batch
 from streams.clock import Clock
+from streams.metrics import Metrics
+from streams.stages import Stages
 from streams.steps import Steps
 
+_BATCH = 100
 _TABLES = """
 CREATE TABLE tellings (
   place INTEGER PRIMARY KEY, call_id TEXT, mark TEXT, call TEXT, UNIQUE (call_id, mark)
 );
-CREATE TABLE decided (place INTEGER PRIMARY KEY, resolved TEXT);
+CREATE TABLE decided (place INTEGER PRIMARY KEY, state TEXT);
 CREATE TABLE opt_outs (mode TEXT, phone TEXT, ended REAL, PRIMARY KEY (mode, phone));
 """
 
+# Told the id of a call that a stage could not process, and the error.
+OnFailure = Callable[[str, Exception], None]
+
 
 async def decide_all(
-    calls: Iterable[Call], steps: Steps, clock: Clock
+    calls: Iterable[Call], steps: Steps, clock: Clock, on_failure: OnFailure
 ) -> AsyncIterator[CallRecord]:
     """One record a call, in the order in which the calls first appear."""
+    stages, calls = Stages(steps, Metrics()), iter(calls)
     # With no name, SQLite makes a private file that is gone when it closes, or when we are killed.
     with closing(sqlite3.connect("")) as spool:
         spool.executescript(_TABLES)
-        spool.executemany(
-            "INSERT OR IGNORE INTO tellings (call_id, mark, call) VALUES (?, ?, ?)",
-            (
-                (call.call_id, fingerprint(call), call.model_dump_json())
-                for call in (steps.redact(raw, clock()) for raw in calls)
-            ),
-        )
-
-        pending = spool.execute("SELECT min(place), call_id FROM tellings GROUP BY call_id")
-        askers = steps.settings.model_concurrency if steps.model else 1
-        await asyncio.gather(*(_decide(spool, pending, steps) for _ in range(askers)))
-
-        for (resolved,) in spool.execute("SELECT resolved FROM decided ORDER BY place"):
-            yield _record(spool, Resolved.model_validate_json(resolved), steps, clock())
-
-
-async def _decide(
-    spool: sqlite3.Connection, pending: Iterator[tuple[int, str]], steps: Steps
-) -> None:
-    for place, call_id in pending:
-        told = spool.execute(
-            "SELECT call FROM tellings WHERE call_id = ? ORDER BY place", [call_id]
-        )
-        tellings = [RedactedCall.model_validate_json(call) for (call,) in told]
-        resolved = await steps.decide(reduce(merge_calls, tellings))
-        for telling in tellings:
-            if telling.turns != resolved.call.turns:  # It could hold the only opt-out.
-                resolved = merge(resolved, steps.decide_unasked(telling), steps.policy)
-        spool.execute("INSERT INTO decided VALUES (?, ?)", [place, resolved.model_dump_json()])
-        state = _state(resolved, steps)
-        if (number := number_of(state)) and opts_out(state):
-            spool.execute(
-                "INSERT INTO opt_outs VALUES (?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET ended = min(ended, excluded.ended)",
-                [*number, ended_at(state).timestamp()],
+        while raw := [(call.call_id, (call, clock())) for call in islice(calls, _BATCH)]:
+            redacted = await stages.redact(Batch("redaction", raw))
+            for failure in redacted.failures:
+                on_failure(failure.source, failure.error)
+            spool.executemany(
+                "INSERT OR IGNORE INTO tellings (call_id, mark, call) VALUES (?, ?, ?)",
+                (
+                    (m.call_id, fingerprint(m.call), m.call.model_dump_json())
+                    for m in redacted.values
+                ),
             )
 
+        slots = asyncio.Semaphore(steps.settings.model_concurrency)
+        asking: set[asyncio.Task[None]] = set()
 
-def _record(
-    spool: sqlite3.Connection, resolved: Resolved, steps: Steps, now: datetime
-) -> CallRecord:
-    state = _state(resolved, steps)
+        async def finish(place: int, state: CallState) -> None:
+            try:
+                if state.resolved and state.awaits_model:
+                    state = apply_changes(state, [await steps.answer(state.resolved)], steps.policy)
+                _keep(spool, place, state)
+            except Exception as error:
+                on_failure(state.call_id, error)
+            finally:
+                slots.release()
+
+        async for place, state in _without_the_model(_spooled(spool), stages, on_failure):
+            await slots.acquire()
+            asking = {task for task in asking if not task.done() or task.exception()}
+            asking.add(asyncio.create_task(finish(place, state)))
+        await asyncio.gather(*asking)
+
+        for (decided,) in spool.execute("SELECT state FROM decided ORDER BY place"):
+            yield _record(spool, CallState.model_validate_json(decided), steps, clock())
+
+
+def _spooled(spool: sqlite3.Connection) -> Iterator[tuple[int, list[RedactedCall]]]:
+    """Each call's first place in the input, and its events."""
+    rows = spool.execute("SELECT call_id, place, call FROM tellings ORDER BY call_id, place")
+    for _, group in groupby(rows, itemgetter(0)):
+        told = [(place, RedactedCall.model_validate_json(call)) for _, place, call in group]
+        yield told[0][0], [call for _, call in told]
+
+
+async def _without_the_model(
+    calls: Iterator[tuple[int, list[RedactedCall]]], stages: Stages, on_failure: OnFailure
+) -> AsyncIterator[tuple[int, CallState]]:
+    while page := list(islice(calls, _BATCH)):
+        messages = []
+        for place, tellings in page:
+            merged = reduce(merge_calls, tellings)
+            # Another transcript of the call could hold the only opt-out.
+            for call in [merged, *(one for one in tellings if one.turns not in (merged.turns, []))]:
+                messages.append(((place, call.call_id), Redacted(call=call, released=True)))
+        changes = await stages.resolve(await stages.extract(Batch("extraction", messages)))
+        for failure in changes.failures:
+            on_failure(failure.source[1], failure.error)
+        for (place, call_id), its in groupby(changes.items, itemgetter(0)):
+            readings = [change for _, change in its]
+            yield place, apply_changes(CallState(call_id=call_id), readings, stages.steps.policy)
+
+
+def _keep(spool: sqlite3.Connection, place: int, state: CallState) -> None:
+    spool.execute("INSERT INTO decided VALUES (?, ?)", [place, state.model_dump_json()])
+    if (number := number_of(state)) and opts_out(state):
+        spool.execute(
+            "INSERT INTO opt_outs VALUES (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET ended = min(ended, excluded.ended)",
+            [*number, ended_at(state).timestamp()],
+        )
+
+
+def _record(spool: sqlite3.Connection, state: CallState, steps: Steps, now: datetime) -> CallRecord:
     opt_outs = {}
     if number := number_of(state):
         found = spool.execute("SELECT ended FROM opt_outs WHERE mode = ? AND phone = ?", number)
         if row := found.fetchone():
             opt_outs[number] = row[0]
-    after = conclude(None, state, [resolved], opt_outs, steps.policy, now).after
+    after = conclude(None, state, [], opt_outs, steps.policy, now).after
     record = after.record() if after else None
     assert record is not None
     return record
-
-
-def _state(resolved: Resolved, steps: Steps) -> CallState:
-    return apply_changes(CallState(call_id=resolved.call_id), [resolved], steps.policy)

@@ -10,8 +10,9 @@ import orjson
 from aftercall.settings import Settings, load_settings
 from schemas.call import Call
 from schemas.providers import read_call
-from streams.backend import Arrival, open_backend
+from streams.backend import Arrival
 from streams.errors import Unavailable
+from streams.modes import open_backend
 
 _BATCH = 200
 _CONFIRM_S = 60
@@ -26,10 +27,11 @@ async def send(settings: Settings, calls: Iterable[tuple[dict[str, object], Call
     """Returns how many calls were made durable."""
     sent = 0
     source = (Arrival(orjson.dumps(record), call) for record, call in calls)
-    async with open_backend(settings) as backend:
+    async with open_backend(settings, create=True) as backend:
         async for batch in _as_they_come(source):
             try:
-                await asyncio.wait_for(backend.accept(batch), _CONFIRM_S)
+                async with asyncio.timeout(_CONFIRM_S):
+                    await backend.accept(batch)
             except TimeoutError:
                 raise Unavailable(
                     f"no confirmation after {sent} calls; send again, repeats do no harm"

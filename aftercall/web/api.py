@@ -13,7 +13,6 @@ from schemas.base import BadRecord
 from schemas.call import Mode
 from schemas.review import ReviewRequest
 from schemas.state import CallState
-from streams.embedded.backend import EmbeddedBackend
 
 _MAX_REVIEW_BYTES = 64 * 1024
 _NO_SUCH_CALL = "no such call, or it has not been decided yet"
@@ -75,9 +74,9 @@ async def dispositions(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     mode: Mode = "real",
 ) -> Response:
-    if not isinstance(service.backend, EmbeddedBackend):
+    if not (found := await service.backend.events(int(after or 0), mode, limit)):
         raise HTTPException(404, "on Kafka, read the topic dispositions.outbox")
-    events, cursor = await service.backend.outbox.after(int(after or 0), mode, limit)
+    events, cursor = found
     # The stored bytes go out as they are, so that an event is the same whenever it is read.
     page = b'{"events":[%s],"next":"%d"}' % (b",".join(events), cursor)
     return Response(page, media_type="application/json")

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from aftercall.web.service import Served
-from streams.errors import Unavailable
+from streams.errors import Refusal, Unavailable
 from streams.state.scrape import scrape
 
 router = APIRouter()
@@ -30,7 +30,7 @@ async def readyz(
     intake, tables = await asyncio.gather(
         _passes(service.backend.check()), _passes(service.backend.tables.store.run("DBSIZE"))
     )
-    checks = {"intake": intake, "tables": tables, "agents": service.pipeline.working}
+    checks = {"intake": intake, "tables": tables, "agents": service.pipeline.driver.working}
     ready = intake if purpose == "webhooks" else all(checks.values())
     return JSONResponse({"ready": ready, **checks}, 200 if ready else 503)
 
@@ -43,7 +43,8 @@ async def metrics(service: Served) -> Response:
 
 async def _passes(check: Awaitable[object]) -> bool:
     try:
-        await asyncio.wait_for(check, _CHECK_S)
-    except (Unavailable, TimeoutError):
+        async with asyncio.timeout(_CHECK_S):
+            await check
+    except (Unavailable, Refusal, TimeoutError):
         return False
     return True

@@ -21,25 +21,21 @@ from aftercall.web.service import Service, is_loopback
 from streams.clock import utc_now
 from streams.errors import Refusal, Unavailable, retry_while_unavailable
 from streams.logs import configure_logs
-from streams.metrics import STAGES, Metrics
-from streams.model.learner import learn_from_reviews
-from streams.pipeline import Pipeline, open_pipeline
+from streams.metrics import Metrics
+from streams.modes import check_roles, open_pipeline
+from streams.pipeline import Pipeline
 from streams.steps import open_model
 
 log = structlog.get_logger()
 
-ROLES = ("web", *STAGES, "learning")
-
 _CONNECT_S = 30
 # On top of the time that a model request in flight may still take.
 _DRAIN_S = 20
+_CANCEL_S = 10
 
 
-def check_roles(settings: Settings, roles: Collection[str], host: str) -> None:
-    if unknown := set(roles) - set(ROLES):
-        raise Refusal(f"no such role: {', '.join(sorted(unknown))}. There are {', '.join(ROLES)}")
-    if set(roles) != set(ROLES) and not settings.kafka_brokers:
-        raise Refusal("--only needs Kafka; embedded, one process has every role")
+def check_start(settings: Settings, roles: Collection[str], host: str) -> None:
+    check_roles(settings, roles)
     if "web" in roles and not is_loopback(host):
         if not settings.protected:
             raise Refusal(f"to listen on {host}, set AFTERCALL_API_TOKEN or AFTERCALL_REVIEWERS")
@@ -50,7 +46,7 @@ def check_roles(settings: Settings, roles: Collection[str], host: str) -> None:
 def serve_until_stopped(
     settings: Settings, roles: Collection[str], host: str, port: int
 ) -> NoReturn:
-    check_roles(settings, roles, host)
+    check_start(settings, roles, host)
     configure_logs(settings.log_level)
     status = 1
     try:
@@ -69,14 +65,14 @@ async def _serve(settings: Settings, roles: Collection[str], host: str, port: in
     stopping = asyncio.Event()
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(_bind(host, port))
-        metrics, stages = Metrics(), [stage for stage in STAGES if stage in roles]
+        metrics = Metrics()
         asks = bool({"extraction", "learning"} & set(roles))
         model = await stack.enter_async_context(open_model(settings)) if asks else None
         try:
             async with asyncio.timeout(_CONNECT_S):
                 pipeline = await retry_while_unavailable(
                     lambda: stack.enter_async_context(
-                        open_pipeline(settings, stages, model, metrics)
+                        open_pipeline(settings, roles, model, metrics)
                     )
                 )
         except TimeoutError:
@@ -90,10 +86,10 @@ async def _serve(settings: Settings, roles: Collection[str], host: str, port: in
         )
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(stop_signal, stopping.set)
-        _spare_the_collector()
+        _tune_garbage_collection()
 
         http = asyncio.create_task(server.serve([listener]))
-        work = asyncio.create_task(_work(pipeline, settings, "learning" in roles))
+        work = asyncio.create_task(_work(pipeline, settings))
         bound = listener.getsockname()[1]
         log.info(
             "serving", url=f"http://{host}:{bound}", roles=list(roles), model=model and model.name
@@ -111,17 +107,14 @@ async def _serve(settings: Settings, roles: Collection[str], host: str, port: in
                 await http
                 await pipeline.drain()
         work.cancel()
-        with suppress(asyncio.CancelledError):
-            await work
+        await asyncio.wait([work], timeout=_CANCEL_S)
 
 
-async def _work(pipeline: Pipeline, settings: Settings, learns: bool) -> None:
+async def _work(pipeline: Pipeline, settings: Settings) -> None:
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(pipeline.run())
             tasks.create_task(_watchdog(pipeline, settings.stuck_after_s))
-            if learns and pipeline.model:
-                tasks.create_task(learn_from_reviews(pipeline.backend, pipeline.model, utc_now))
     except* Refusal as refusals:
         first: BaseException = refusals
         while isinstance(first, BaseExceptionGroup):
@@ -141,7 +134,7 @@ async def _watchdog(pipeline: Pipeline, limit_s: float) -> None:
     raise Refusal(f"no progress in {limit_s:g} s; exiting, so as to be started afresh")
 
 
-def _spare_the_collector() -> None:
+def _tune_garbage_collection() -> None:
     """Calls make many short-lived objects and few cycles; start-up's objects live for ever."""
     gc.freeze()
     gc.set_threshold(50_000, 10, 10)

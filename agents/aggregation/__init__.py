@@ -1,7 +1,7 @@
 """Aggregation: a call's state, its revisions, and the events that announce them."""
 
 from agents.aggregation.changes import apply_changes
-from agents.aggregation.merge import fingerprint, merge, merge_calls
+from agents.aggregation.merge import fingerprint, limited_to_what_was_read, merge, merge_calls
 from agents.aggregation.record import ended_at, final_disposition
 from agents.aggregation.update import (
     Number,
@@ -21,6 +21,7 @@ __all__ = [
     "final_disposition",
     "fingerprint",
     "follows_opt_out",
+    "limited_to_what_was_read",
     "merge",
     "merge_calls",
     "number_of",

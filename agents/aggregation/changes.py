@@ -6,7 +6,7 @@ from typing import assert_never
 
 from agents.aggregation.forgetting import without_notes, without_text
 from agents.aggregation.merge import merge, merge_calls
-from agents.aggregation.record import final_disposition, may_hold_opt_out
+from agents.aggregation.record import final_disposition, is_held_back, may_hold_opt_out
 from agents.resolution import Policy
 from schemas.call import RedactedCall
 from schemas.messages import Change, Learned, MarkersImported, Order, Parked, Resolved
@@ -74,7 +74,7 @@ def _resolve(state: CallState, incoming: Resolved, policy: Policy) -> CallState:
             "timed_out": state.timed_out and same_doubt,
             "parked": parked if parked and _adds_words(parked.call, resolved.call) else None,
             "first_received_at": state.first_received_at or incoming.call.received_at,
-            "sampled": state.sampled if state.resolved else _drawn(resolved, policy),
+            "sampled": state.sampled if state.current else _drawn(resolved, policy),
         }
     )
 
@@ -111,12 +111,16 @@ def _review(state: CallState, review: Review) -> CallState:
         review=review,
         applied=review.base_revision is None
         or (review.base_revision >= revision and not overtaken),
-        seen=final_disposition(state) if state.resolved else None,
+        seen=final_disposition(state) if _decided(state) else None,
         sampled=state.sampled,
     )
     return state.model_copy(
         update={"reviews": [*state.reviews, kept if state.text == "kept" else without_notes(kept)]}
     )
+
+
+def _decided(state: CallState) -> bool:
+    return state.resolved is not None and not is_held_back(state)
 
 
 def _learn(state: CallState, learned: Learned) -> CallState:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from agents.aggregation.merge import opted_out
-from agents.aggregation.record import final_disposition, was_quiet
+from agents.aggregation.record import final_disposition, is_held_back, may_hold_opt_out, was_quiet
 from schemas.disposition import Disposition, Entry, Vector
 from schemas.extraction import Heard, ModelAnswer
 from schemas.markers import MarkerProfile
@@ -22,6 +22,8 @@ def without_text(state: CallState, why: Literal["expired", "erased"]) -> CallSta
     the lead, save the number of an opt-out, which must never be rung again.
     """
     erased, imported = why == "erased", state.imported
+    if is_held_back(state) and not may_hold_opt_out(state):
+        state = state.model_copy(update={"resolved": None})  # Nobody has been told of it.
     return state.model_copy(
         update={
             "text": why,
@@ -59,7 +61,7 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
             dictionary_version=resolved.heard.dictionary_version, said_little=was_quiet(state)
         ),
         answer=ModelAnswer(
-            status=answer.status,
+            status="not_needed" if answer.status == "pending" else answer.status,
             failure=answer.failure,
             model=answer.model,
             usage=answer.usage,

@@ -10,6 +10,10 @@ from schemas.extraction import Heard, Hint, ModelAnswer
 from schemas.messages import Resolved
 
 _MAX_SUPERSEDED = 20
+_BORROWED = (
+    *("turns", "summary", "phone", "ended_at", "keys", "opt_out_signal", "pressed_keys"),
+    *("agent_version", "own_number", "provider_cost_usd", "recording_url"),
+)
 
 
 def fingerprint(call: RedactedCall) -> str:
@@ -26,13 +30,16 @@ def merge_calls(stored: RedactedCall, incoming: RedactedCall) -> RedactedCall:
     earlier, later = sorted((incoming, stored), key=_knowledge)
     borrowed = {
         name: getattr(earlier, name)
-        for name in ("turns", "summary", "phone", "ended_at", "keys")
+        for name in _BORROWED
         if getattr(earlier, name) and not getattr(later, name)
     }
     if "turns" in borrowed:
         borrowed["transcript_missing"] = False
     if earlier.ending == "opt_out":
         borrowed["ending"] = "opt_out"
+    if earlier.opt_out_signal and later.opt_out_signal == "unclear_key":
+        borrowed["opt_out_signal"] = earlier.opt_out_signal
+    borrowed["backfilled"] = earlier.backfilled and later.backfilled
     merged = later.model_copy(update=borrowed)
     return stored if fingerprint(merged) == fingerprint(stored) else merged
 
@@ -46,12 +53,8 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
     fresh = reads_these_words and (replayed or other_words)
 
     heard = incoming.heard if fresh else stored.heard
-    if stored.answer.status == "ok":
-        # An answer that was paid for stands, so that no repeat can flip it. A replay asks again.
-        new_answer = replayed and incoming.answer.status == "ok"
-    else:
-        retold = call is not stored.call and reads_these_words
-        new_answer = fresh or retold or incoming.answer.status == "ok"
+    retold = call is not stored.call and reads_these_words
+    new_answer = _replaces(incoming.answer, stored.answer, replayed, fresh or retold)
     answer = incoming.answer if new_answer else stored.answer
     if other_words:
         heard, answer = _keeping_doubt(stored if fresh else incoming, heard, answer)
@@ -70,6 +73,23 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
         disposition=opted_out(decided, opt_out) if opt_out else decided,
         superseded=superseded[-_MAX_SUPERSEDED:],
     )
+
+
+def _replaces(new: ModelAnswer, old: ModelAnswer, replayed: bool, reread: bool) -> bool:
+    """A call gets one request, so that no repeat can flip its answer. Only a replay asks again."""
+    if old.status == "ok":
+        return replayed and new.status == "ok"
+    if new.status == "pending":
+        return old.status == "off" or (reread and old.status != "failed")
+    if old.status == "pending":
+        return reread or new.status in ("ok", "failed")
+    return reread or new.status == "ok"
+
+
+def limited_to_what_was_read(answer: ModelAnswer, call: RedactedCall, heard: Heard) -> ModelAnswer:
+    """The model cannot rule out an opt-out that only another transcript of the call hinted at."""
+    read = all(any(quote in turn.text for turn in call.turns) for quote in _opt_out_hints(heard))
+    return answer if read else answer.model_copy(update={"no_opt_out": False})
 
 
 def opted_out(decided: Disposition, opt_out: Entry) -> Disposition:

@@ -32,6 +32,13 @@ def may_hold_opt_out(state: CallState) -> bool:
     return final.headline == "do_not_call" or "possible_opt_out" in final.review_reasons
 
 
+def is_held_back(state: CallState) -> bool:
+    """A call's first event waits for the hosted model, unless the call is an opt-out already."""
+    if state.current or not state.awaits_model:
+        return False
+    return final_disposition(state).headline != "do_not_call"
+
+
 def ended_at(state: CallState) -> datetime:
     assert state.resolved is not None and state.first_received_at is not None
     return state.resolved.call.ended_at or state.first_received_at

@@ -4,7 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from agents.aggregation.record import ended_at, final_disposition, may_hold_opt_out, revise
+from agents.aggregation.record import (
+    ended_at,
+    final_disposition,
+    is_held_back,
+    may_hold_opt_out,
+    revise,
+)
 from agents.resolution import Policy
 from schemas.call import Mode
 from schemas.messages import Change
@@ -77,7 +83,7 @@ def conclude(
     if state == start:
         state = start
     else:
-        if state.resolved:
+        if state.resolved and not is_held_back(state):
             reviewed = len(state.applied_reviews) > len(start.applied_reviews)
             # Erasure takes a call's events out of the embedded outbox; an opt-out must get through.
             erased_opt_out = state.text == "erased" != start.text and opts_out(state)

@@ -1,53 +1,48 @@
-"""The embedded backend. Accepted calls wait, already redacted, in a table until they are done."""
+"""The embedded backend. A call is redacted as it is accepted, and then waits in a table."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
+import uuid
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any, TypeVar
 
-import structlog
-from pydantic import ValidationError
-
-from schemas.call import RedactedCall
-from schemas.messages import Change, DeadLetter, Redacted
+from schemas.call import Call, CallFacts, Mode, RedactedCall
+from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Redacted
+from schemas.providers import read_body
 from schemas.rules import Rule
 from streams.backend import Arrival
+from streams.batches import Batch, Failure
 from streams.clock import Clock, utc_now
+from streams.embedded.backlog import WAITING, Backlog, Entry
 from streams.embedded.outbox import Outbox, microseconds
 from streams.embedded.valkey import open_store, rewrite_file
-from streams.errors import cause_of
+from streams.errors import Refusal, cause_of
 from streams.metrics import Metrics
 from streams.settings import PipelineSettings
+from streams.stages import Stages, aggregate
 from streams.state.store import Store
 from streams.state.tables import Tables
-from streams.state.writer import CallStateWriter, TextCommand
+from streams.state.writer import CallStateWriter, Plan, TextCommand
 from streams.steps import Steps
 
-log = structlog.get_logger()
+S = TypeVar("S")
 
-WAITING = "waiting"
-_DEAD_LETTERS = "dead-letters"
-# Opt-outs whose later calls have yet to be looked at.
+# Opt-outs whose number's other calls have yet to be looked at.
 _UNCHECKED = "unchecked"
 _LOG = "embedded"
 
-_ENQUEUE = """
-for _, message in ipairs(ARGV) do
-  redis.call('ZADD', KEYS[1], 'NX', redis.call('INCR', KEYS[2]), message)
-end
-"""
-
-# A call's place in the waiting table, and what has become of it.
-Finished = tuple[int, Change]
-
 
 class EmbeddedBackend:
+    searches_backlog = True
+
     def __init__(
         self, store: Store, settings: PipelineSettings, metrics: Metrics, clock: Clock = utc_now
     ) -> None:
         self.tables = Tables(store)
         self.outbox = Outbox(store)
-        self.arrived = asyncio.Event()
+        self.backlog = Backlog(self.tables)
         self._store = store
         self._settings = settings
         self._metrics = metrics
@@ -56,141 +51,169 @@ class EmbeddedBackend:
         self._writing = asyncio.Lock()
 
     @cached_property
-    def _steps(self) -> Steps:
-        return Steps(self._settings)
+    def stages(self) -> Stages:
+        """Made on first use, since most commands never read a call."""
+        return Stages(Steps(self._settings), self._metrics)
 
-    async def accept(self, arrivals: Sequence[Arrival]) -> None:
+    async def accept(self, arrivals: Sequence[Arrival], at: datetime | None = None) -> None:
+        at = at or self._clock()
         with self._metrics.stage_seconds.labels("redaction").time():
-            calls = [self._steps.redact(arrival.call, self._clock()) for arrival in arrivals]
+            raw = await self.stages.batch("redaction", arrivals).map(lambda one: (one.call, at))
+            redacted = await self.stages.redact(raw)
+        for failure in redacted.failures:
+            body, call = failure.source.body, failure.source.call
+            where = {"topic": RAW_TOPIC, "position": uuid.uuid4().hex, "provider": call.provider}
+            await self._set_aside(failure, body.decode(errors="replace"), call.call_id, at, **where)
         # An erased call's text must not get back into the file, even for a moment.
+        calls = [message.call for message in redacted.values]
         stored = await self.tables.get([call.call_id for call in calls])
         erased = {state.call_id for state in stored if state and state.text != "kept"}
-        await self.release([Redacted(call=call) for call in calls if call.call_id not in erased])
-        if erased:  # Only an opt-out is kept of these.
-            await self.submit([self._steps.decide_unasked(c) for c in calls if c.call_id in erased])
-        for call in calls:
-            self._metrics.redacted(call)
+        await self.release([one for one in redacted.values if one.call_id not in erased])
+        await self._keep_opt_outs([call for call in calls if call.call_id in erased])
 
     async def release(self, calls: Sequence[Redacted]) -> None:
-        await self._enqueue(call.model_dump_json() for call in calls)
+        await self.backlog.add(call.model_dump_json() for call in calls)
 
     async def submit(self, changes: Sequence[Change]) -> None:
-        if failures := await self._write(changes, {}):
-            raise next(iter(failures.values()))
+        batch = Batch("aggregation", [(change, change) for change in changes])
+        await self._write(batch)
+        if batch.failures:
+            raise batch.failures[0].error
 
-    async def finish(self, finished: Sequence[Finished]) -> dict[str, Exception]:
-        """Store the states, add the outbox entries and leave the waiting table, in one script.
+    async def finish(self, changes: Batch[Entry, Change]) -> None:
+        """One script stores the states, adds the events, and takes the calls out of the table."""
+        await self._write(changes, self.backlog.remove)
+        for failure in changes.failures:
+            entry, call = failure.source, _call_in(failure.source.message)
+            where = {"topic": WAITING, "position": str(entry.place)}
+            call_id = call.call_id if call else None
+            await self._set_aside(failure, entry.message, call_id, self._clock(), **where)
+            await self._store.run(*self.backlog.remove(entry))
 
-        Calls that could not be stored stay in the table, and are returned with their errors.
-        """
-        places = {place: change.call_id for place, change in finished}
-        return await self._write([change for _, change in finished], places)
-
-    async def waiting(self, after: int, limit: int) -> list[tuple[int, str]]:
-        found = await self.tables.members(WAITING, low=after + 1, limit=limit)
-        return [(int(place), message) for message, place in found]
-
-    async def set_aside(
-        self, place: int, message: str, call_id: str | None, error: Exception
-    ) -> None:
-        log.error("set aside", call_id=call_id, cause=cause_of(error), error=error)
-        letter = DeadLetter(
-            topic=WAITING,
-            position=str(place),
-            call_id=call_id,
-            cause=cause_of(error),
-            received_at=self._clock(),
-            payload=message,
-        )
-        keep = ("HSET", self._store.key(_DEAD_LETTERS), place, letter.model_dump_json())
-        await self._store.run_all([keep, self._leave(place)])
-
-    async def dead_letters(self, *, rerun: bool = False) -> AsyncIterator[DeadLetter]:
-        key = self._store.key(_DEAD_LETTERS)
-        for letter in map(DeadLetter.model_validate_json, await self._store.run("HVALS", key)):
-            if rerun:
-                await self._enqueue([letter.payload])
-                await self._store.run("HDEL", key, letter.position)
-            yield letter
-
-    async def unfinished(self) -> AsyncIterator[tuple[TextCommand, RedactedCall]]:
-        """Calls that wait or were set aside, each with the command that takes it out."""
-        async for place, message in self.all_waiting():
-            yield self._leave(place), message.call
-        async for letter in self.dead_letters():
-            with suppress(ValidationError):
-                call = Redacted.model_validate_json(letter.payload).call
-                yield ("HDEL", self._store.key(_DEAD_LETTERS), letter.position), call
-
-    async def purge(self, call_ids: set[str]) -> None:
-        """Take erased calls out of the waiting table and the dead letters, then out of the file."""
-        async for take_out, call in self.unfinished():
+    async def erase(self, call_ids: Collection[str]) -> None:
+        await self.submit([Order(kind="erase", call_id=call_id) for call_id in call_ids])
+        async for removal, call in self._unstored():
             if call.call_id in call_ids:
-                await self._write([self._steps.decide_unasked(call)], {})  # It may be an opt-out.
-                await self._store.run(*take_out)
+                await self._keep_opt_outs(
+                    [call if isinstance(call, RedactedCall) else _unredacted(call)]
+                )
+                await self._store.run(*removal)
         await rewrite_file(self._store)
 
-    async def recheck(self) -> None:
-        """Tell the later calls to each number that has opted out, or no longer has."""
-        key = self._store.key(_UNCHECKED)
-        if call_ids := [call_id.decode() for call_id in await self._store.run("SMEMBERS", key)]:
-            opt_outs = list(filter(None, await self.tables.get(call_ids)))
-            if orders := await self._writer.rechecks(opt_outs):
-                await self._write(orders, {})
-            await self._store.run("SREM", key, *call_ids)
+    async def calls_to(self, phone: str) -> set[str]:
+        # The backlog is read first, so that a call that is stored meanwhile is not missed.
+        unstored = {call.call_id async for _, call in self._unstored() if call.phone == phone}
+        return unstored | await self.tables.calls_to(phone)
 
-    async def all_waiting(self) -> AsyncIterator[tuple[int, Redacted]]:
-        place = 0
-        while page := await self.waiting(place, 500):
-            for place, message in page:
-                yield place, Redacted.model_validate_json(message)
+    async def events(self, after: int, mode: Mode, limit: int) -> tuple[list[bytes], int]:
+        return await self.outbox.after(after, mode, limit)
 
     async def save_rule(self, rule: Rule) -> None:
         await self.tables.put_rule(rule)
 
+    async def dead_letters(self, *, rerun: bool = False) -> AsyncIterator[DeadLetter]:
+        for letter in await self.backlog.letters():
+            if rerun:
+                if letter.topic == WAITING:
+                    await self.backlog.add([letter.payload])
+                elif call := _raw_call_in(letter):
+                    await self.accept([Arrival(letter.payload.encode(), call)], letter.received_at)
+                await self._store.run(*self.backlog.remove_letter(letter))
+            yield letter
+
+    async def expire_raw_letters(self) -> None:
+        limit = self._clock() - timedelta(hours=self._settings.raw_retention_hours)
+        letters = await self.backlog.letters()
+        if old := [one for one in letters if one.topic == RAW_TOPIC and one.received_at < limit]:
+            await self._store.run_all(map(self.backlog.remove_letter, old))
+            await rewrite_file(self._store)
+
     async def catch_up(self) -> None:
         """Here the tables are the only copy, and never behind."""
+
+    async def rebuild(self, *, force: bool) -> int:
+        raise Refusal("rebuild needs Kafka; embedded, the data folder is the only copy")
 
     async def check(self) -> None:
         await self._store.run("DBSIZE")
 
-    async def _enqueue(self, messages: Iterable[str]) -> None:
-        await self._store.script(_ENQUEUE, [WAITING, f"{WAITING}:last"], *messages)
-        self.arrived.set()
-
-    def _leave(self, place: int) -> TextCommand:
-        return "ZREMRANGEBYSCORE", self._store.key(WAITING), str(place), str(place)
+    async def recheck(self) -> None:
+        """Revise the other calls to each number that has opted out, or no longer has."""
+        key = self._store.key(_UNCHECKED)
+        if call_ids := [call_id.decode() for call_id in await self._store.run("SMEMBERS", key)]:
+            opt_outs = list(filter(None, await self.tables.get(call_ids)))
+            if orders := await self._writer.rechecks(opt_outs):
+                await self.submit(orders)
+            await self._store.run("SREM", key, *call_ids)
 
     async def _write(
-        self, changes: Sequence[Change], places: dict[int, str]
-    ) -> dict[str, Exception]:
-        # The lock orders this process's writes; the position, those of other commands.
+        self, batch: Batch[S, Change], removal: Callable[[S], TextCommand] | None = None
+    ) -> None:
+        async def commit(plan: Plan) -> bool:
+            first = max(plan.positions.get(_LOG, 0) + 1, microseconds(self._clock()))
+            also = [*self.outbox.entries(plan.updates, first)]
+            also += [("SADD", self._store.key(_UNCHECKED), one) for one in _opt_outs(plan)]
+            if removal:
+                also += [removal(s) for s, one in batch.items if one.call_id not in plan.failures]
+            return await self._writer.write(plan, {_LOG: first + len(plan.updates)}, also)
+
+        # The lock orders this process's writes. The position orders those of other processes.
         async with self._writing:
-            stored = False
-            while not stored:
-                now = self._clock()
-                plan = await self._writer.plan(changes, now)
-                first = max(plan.positions.get(_LOG, 0) + 1, microseconds(now))
-                opt_outs = [state.call_id for state in plan.states if state.ever_opted_out]
-                also = [
-                    *self.outbox.entries(plan.updates, first),
-                    *(
-                        self._leave(p)
-                        for p, call_id in places.items()
-                        if call_id not in plan.failures
-                    ),
-                    *(("SADD", self._store.key(_UNCHECKED), call_id) for call_id in opt_outs),
-                ]
-                stored = await self._writer.write(plan, {_LOG: first + len(plan.updates)}, also)
-        self._metrics.stored(plan.updates, self._clock())
-        if opt_outs:
+            plan = await aggregate(batch, self._writer, commit, self._metrics, self._clock)
+        if _opt_outs(plan):
             await self.recheck()
-        return plan.failures
+
+    async def _keep_opt_outs(self, erased: Iterable[RedactedCall]) -> None:
+        """Aggregation keeps nothing else of an erased call."""
+        if changes := [await self.stages.steps.decide_unasked(call) for call in erased]:
+            await self.submit(changes)
+
+    async def _set_aside(
+        self, failure: Failure[Any], payload: str, call_id: str | None, at: datetime, **where: Any
+    ) -> None:
+        cause = cause_of(failure.error)
+        letter = DeadLetter(call_id=call_id, cause=cause, received_at=at, payload=payload, **where)
+        await self._store.run(*self.backlog.keep_letter(letter))
+        failure.report(letter, self._metrics)
+
+    async def _unstored(self) -> AsyncIterator[tuple[TextCommand, Call | RedactedCall]]:
+        """Calls that wait or were set aside, each with the command that removes it."""
+        async for entry in self.backlog.entries():
+            if waiting := _call_in(entry.message):
+                yield self.backlog.remove(entry), waiting
+        for letter in await self.backlog.letters():
+            if call := _raw_call_in(letter) or _call_in(letter.payload):
+                yield self.backlog.remove_letter(letter), call
+
+
+def _opt_outs(plan: Plan) -> list[str]:
+    return [state.call_id for state in plan.states if state.ever_opted_out]
+
+
+def _call_in(message: str) -> RedactedCall | None:
+    with suppress(ValueError):
+        return Redacted.model_validate_json(message).call
+    return None
+
+
+def _raw_call_in(letter: DeadLetter) -> Call | None:
+    is_raw = letter.topic == RAW_TOPIC
+    return read_body(letter.payload.encode(), letter.provider) if is_raw else None
+
+
+def _unredacted(call: Call) -> RedactedCall:
+    """A call that could not be redacted is read as it is, only to learn whether it opts out."""
+    facts = {name: getattr(call, name) for name in CallFacts.model_fields}
+    return RedactedCall(**facts, received_at=utc_now())
 
 
 @asynccontextmanager
 async def open_embedded(
-    settings: PipelineSettings, metrics: Metrics | None = None, clock: Clock = utc_now
+    settings: PipelineSettings,
+    metrics: Metrics | None = None,
+    clock: Clock = utc_now,
+    *,
+    create: bool = False,
 ) -> AsyncIterator[EmbeddedBackend]:
-    async with open_store(settings.data_dir, settings.prefix) as store:
+    async with open_store(settings.data_dir, settings.prefix, create=create) as store:
         yield EmbeddedBackend(store, settings, metrics or Metrics(), clock)

@@ -38,12 +38,17 @@ _OPTIONS = {
 
 
 @asynccontextmanager
-async def open_store(folder: Path, prefix: str) -> AsyncIterator[Store]:
+async def open_store(folder: Path, prefix: str, *, create: bool) -> AsyncIterator[Store]:
     """Use the folder's server, starting it if need be. The last process to leave stops it.
 
     Every user holds a shared lock, which the system frees however the process ends. So a server
     that outlived a killed process is adopted, and stopped, by the next.
     """
+    if not (create or (folder / "appendonlydir").is_dir()):
+        raise Refusal(
+            f"no store is there: {folder.absolute()}. "
+            "Run this where `aftercall serve` runs, or set AFTERCALL_DATA_DIR"
+        )
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "users.lock").open("w") as users, _socket_path(folder) as socket:
         await asyncio.to_thread(fcntl.flock, users, fcntl.LOCK_SH)

@@ -1,26 +1,24 @@
 """The Kafka backend: whatever is accepted goes to a topic, and Redis only shows the result."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiokafka import TopicPartition
 
-from schemas.messages import CallMessage, Change, DeadLetter, Redacted
+from schemas.call import Mode
+from schemas.messages import CallMessage, Change, DeadLetter, Order, Redacted
 from schemas.review import Review
 from schemas.rules import Rule
 from streams.backend import Arrival
 from streams.errors import Refusal
 from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
-from streams.kafka.dead_letters import sent_again
+from streams.kafka.dead_letters import provider_header, sent_again
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
 from streams.settings import PipelineSettings
 from streams.state.store import Store
 from streams.state.tables import Tables
-
-# On `calls.ended`: whose webhook it was. Without it, the body's shape tells.
-PROVIDER_HEADER = "provider"
 
 
 def keyed(topic: str, message: Change | CallMessage) -> Outgoing:
@@ -28,6 +26,8 @@ def keyed(topic: str, message: Change | CallMessage) -> Outgoing:
 
 
 class KafkaBackend:
+    searches_backlog = False
+
     def __init__(
         self, settings: PipelineSettings, tables: Tables, publisher: Publisher, states: StateLog
     ) -> None:
@@ -42,7 +42,7 @@ class KafkaBackend:
                 topics.ENDED,
                 arrival.call.call_id,
                 arrival.body,
-                headers=((PROVIDER_HEADER, arrival.call.provider.encode()),),
+                headers=provider_header(arrival.call.provider),
             )
             for arrival in arrivals
         )
@@ -55,6 +55,16 @@ class KafkaBackend:
             keyed(topics.REVIEWED if isinstance(change, Review) else topics.RESOLVED, change)
             for change in changes
         )
+
+    async def erase(self, call_ids: Collection[str]) -> None:
+        await self.submit([Order(kind="erase", call_id=call_id) for call_id in call_ids])
+
+    async def calls_to(self, phone: str) -> set[str]:
+        await self.catch_up()  # A Redis that is behind would hide some.
+        return await self.tables.calls_to(phone)
+
+    async def events(self, after: int, mode: Mode, limit: int) -> None:
+        return None
 
     async def save_rule(self, rule: Rule) -> None:
         await self.states.save_rule(rule)
@@ -83,14 +93,26 @@ class KafkaBackend:
     async def catch_up(self) -> None:
         await self.states.catch_up()
 
+    async def rebuild(self, *, force: bool) -> int:
+        """Workers may go on running: they wait, then help."""
+        if not force and await self.states.redis_is_ahead():
+            raise Refusal(
+                "Redis holds calls that Kafka does not, and a rebuild would lose them. "
+                "Check the brokers and the prefix, or pass --force"
+            )
+        await self.states.writer.wipe()
+        return await self.states.catch_up()
+
     async def check(self) -> None:
         await self.states.ends()
 
 
 @asynccontextmanager
-async def open_kafka(settings: PipelineSettings) -> AsyncIterator[KafkaBackend]:
+async def open_kafka(
+    settings: PipelineSettings, *, create: bool = False
+) -> AsyncIterator[KafkaBackend]:
     assert settings.redis_url is not None
-    await topics.create_missing(settings)
+    await topics.create_missing(settings, first_use=create)
     async with AsyncExitStack() as stack:
         store = Store(settings.redis_url.get_secret_value(), settings.prefix)
         stack.push_async_callback(store.close)

@@ -2,43 +2,59 @@
 
 import time
 from datetime import UTC, datetime
+from typing import cast, get_args
 
-import structlog
 from aiokafka import ConsumerRecord
 
+from schemas.call import Provider
 from schemas.messages import DeadLetter
 from schemas.providers.limits import MAX_BODY_BYTES
+from streams.batches import Failure
 from streams.errors import cause_of
 from streams.kafka import topics
 from streams.kafka.publisher import Outgoing
+from streams.metrics import Metrics
 
-log = structlog.get_logger()
+# On `calls.ended`: whose webhook it was. Without it, the body's shape tells.
+_PROVIDER_HEADER = "provider"
 
 
-def dead_letter(record: ConsumerRecord, error: Exception, prefix: str) -> Outgoing:
-    topic = record.topic.removeprefix(prefix)
+def dead_letter(failure: Failure[ConsumerRecord], prefix: str, metrics: Metrics) -> Outgoing:
+    record = failure.source
     letter = DeadLetter(
-        topic=topic,
+        topic=record.topic.removeprefix(prefix),
         position=f"{record.partition}:{record.offset}",
         call_id=record.key.decode(errors="replace") if record.key else None,
-        cause=cause_of(error),
+        cause=cause_of(failure.error),
         received_at=sent_at(record),
         payload=(record.value or b"")[:MAX_BODY_BYTES].decode(errors="backslashreplace"),
+        provider=provider_of(record),
     )
     if len(value := letter.model_dump_json().encode()) > topics.MAX_MESSAGE_BYTES // 4 * 3:
         # Only binary junk swells so much when written as JSON.
         cut = letter.model_copy(update={"payload": letter.payload[:1_000_000]})
         value = cut.model_dump_json().encode()
-    # Another producer's key on `calls.ended` could be anything, a phone number included.
-    call_id = None if topic == topics.ENDED else letter.call_id
-    where = f"{topic}:{letter.position}"
-    log.error("set aside", call_id=call_id, at=where, cause=letter.cause, error=error)
+    failure.report(letter, metrics)
     return Outgoing(topics.DEAD_LETTER, None, value, partition=0)
 
 
 def sent_again(letter: DeadLetter) -> Outgoing:
-    received_ms = int(letter.received_at.timestamp() * 1000)
-    return Outgoing(letter.topic, letter.call_id, letter.payload.encode(), timestamp_ms=received_ms)
+    return Outgoing(
+        letter.topic,
+        letter.call_id,
+        letter.payload.encode(),
+        headers=provider_header(letter.provider),
+        timestamp_ms=int(letter.received_at.timestamp() * 1000),
+    )
+
+
+def provider_header(provider: Provider | None) -> tuple[tuple[str, bytes], ...]:
+    return ((_PROVIDER_HEADER, provider.encode()),) if provider else ()
+
+
+def provider_of(record: ConsumerRecord) -> Provider | None:
+    named = (dict(record.headers).get(_PROVIDER_HEADER) or b"").decode(errors="replace")
+    return cast(Provider, named) if named in get_args(Provider) else None
 
 
 def sent_at(record: ConsumerRecord) -> datetime:

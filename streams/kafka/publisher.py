@@ -90,4 +90,5 @@ async def open_publisher(settings: PipelineSettings) -> AsyncIterator[Publisher]
     finally:
         # Whatever is still unsent was never confirmed to anyone.
         with suppress(TimeoutError, KafkaError):
-            await asyncio.wait_for(producer.stop(), _CLOSE_TIMEOUT_S)
+            async with asyncio.timeout(_CLOSE_TIMEOUT_S):
+                await producer.stop()

@@ -1,4 +1,4 @@
-"""Kafka is the truth and Redis the view. This writes the truth, and brings the view up to it.
+"""Writes calls' states to Kafka and then to Redis, and restores to Redis whatever it lacks.
 
 Partition n of `calls.state` is written by whoever holds partition n of `calls.resolved`. For a
 moment after a rebalance, or after Redis has lost writes, a writer can be out of date. The log
@@ -62,7 +62,7 @@ class StateLog:
         """Whether a catch-up is under way and getting somewhere."""
         return self._catching_up.locked() and monotonic() - self._advanced_at < _BROKER_TIMEOUT_S
 
-    def whole(self, positions: dict[str, int]) -> bool:
+    def _whole(self, positions: dict[str, int]) -> bool:
         """Whether Redis, standing at `positions`, has all that it is known to have had."""
         return all(positions.get(name, 0) >= reached for name, reached in self._reached.items())
 
@@ -71,9 +71,9 @@ class StateLog:
 
         `partitions` says where each call belongs.
         """
-        if not self.whole(plan.positions):
+        if not self._whole(plan.positions):
             # Others write the other partitions, so `plan` may merely be older than what we know.
-            if not self.whole(await self.writer.positions()):
+            if not self._whole(await self.writer.positions()):
                 await self.catch_up()
                 return False
             ours = map(str, set(partitions.values()))
@@ -116,7 +116,7 @@ class StateLog:
         for name, end in self._ends_last_time.items():
             self._reached[name] = max(end, self._reached.get(name, 0))
         self._ends_last_time = await self.ends()
-        if not self.whole(positions) and not self.whole(await self.writer.positions()):
+        if not self._whole(positions) and not self._whole(await self.writer.positions()):
             await self.catch_up()
 
     async def ends(self) -> dict[str, int]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
+from schemas.messages import RAW_TOPIC
 from streams.errors import Refusal
 from streams.kafka.connection import broker_faults, client_options
 from streams.settings import PipelineSettings
 
-ENDED = "calls.ended"
+ENDED = RAW_TOPIC
 REDACTED = "calls.redacted"
 EXTRACTED = "calls.extracted"
 RESOLVED = "calls.resolved"
@@ -65,12 +66,18 @@ def layouts(settings: PipelineSettings) -> dict[str, Layout]:
     }
 
 
-async def create_missing(settings: PipelineSettings) -> None:
+async def create_missing(settings: PipelineSettings, *, first_use: bool = True) -> None:
+    """Without `first_use`, only the topics that a later release has added are made."""
     admin = AIOKafkaAdminClient(**client_options(settings))
     try:
         with broker_faults():
             await admin.start()
             existing = set(await admin.list_topics())
+            if not (first_use or settings.prefix + STATE in existing):
+                raise Refusal(
+                    f"no store is there: the broker has no topic {settings.prefix + STATE}. "
+                    "Check AFTERCALL_KAFKA_BROKERS and AFTERCALL_PREFIX"
+                )
             missing = {
                 settings.prefix + name: layout
                 for name, layout in layouts(settings).items()

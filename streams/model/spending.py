@@ -1,8 +1,6 @@
 """The daily cap on what the model may cost, shared by all workers through Redis."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
 from time import monotonic
 
 from agents.model import Model, ModelUnavailable, Prompt, Reply
@@ -12,16 +10,10 @@ from streams.metrics import Metrics
 from streams.model.breaker import Breaker
 from streams.settings import PipelineSettings
 from streams.state.store import Store
+from streams.state.tables import SPENT
 
-SPENT = "spent:"
 _KEPT_S = 35 * 24 * 3600
 _FRESH_S = 5
-
-
-async def spent_usd(store: Store, days: Sequence[date]) -> list[float]:
-    """What the model cost on each UTC day, as far as 35 days back."""
-    totals = await store.run("MGET", *(_key(store, day) for day in days))
-    return [float(total or 0) for total in totals]
 
 
 def metered(
@@ -86,7 +78,7 @@ class MeteredModel:
             self._day, self._spent_usd = today, 0.0
         self._spent_usd += cost_usd
         owed, self._unreported_usd = self._unreported_usd + cost_usd, 0.0
-        key = _key(self._store, today)
+        key = self._store.key(f"{SPENT}{today}")
         # An answer that was paid for must not be lost to an outage; its cost is reported later.
         with suppress(Unavailable):
             total, _ = await self._store.run_all(
@@ -95,7 +87,3 @@ class MeteredModel:
             self._spent_usd, owed = max(self._spent_usd, float(total)), 0.0
             self._fresh_until = monotonic() + _FRESH_S
         self._unreported_usd += owed
-
-
-def _key(store: Store, day: date) -> str:
-    return store.key(SPENT + day.isoformat())

@@ -10,13 +10,11 @@ from typing import Literal, get_args
 
 from agents.aggregation import ended_at, final_disposition
 from schemas.call import Mode
-from schemas.disposition import VALUES, Disposition, Headline, ReviewReason
+from schemas.disposition import NEVER_TIME_OUT, UNRECORDED, Disposition, Headline, ReviewReason
 from schemas.state import CallState
 
 WINDOW = timedelta(days=7)
 _CLOCK_SKEW = timedelta(minutes=10)
-UNRECORDED = "UNRECORDED"
-PARTIES: tuple[str, ...] = (*VALUES["d2Party"], UNRECORDED)
 
 Facet = Literal["calls", "contact", "wrong_number", "opt_out"]
 
@@ -34,6 +32,9 @@ PARKED = "due:parked"
 UNREVIEWED = "due:review"
 UNLEARNED = "due:learning"
 WITH_TEXT = "due:text"
+AWAITING_MODEL = "due:model"
+# A possible opt-out goes to the model first, as if it had come this much earlier.
+_HEAD_START = timedelta(days=365)
 
 _HARM: tuple[ReviewReason, ...] = get_args(ReviewReason)
 # Further apart than any two times in epoch seconds.
@@ -88,6 +89,11 @@ def places(state: CallState | None) -> dict[str, float]:
         found[PARKED] = state.parked.until.timestamp()
         if state.parked.call.phone:
             found[by_phone(state.parked.call.phone)] = state.parked.call.received_at.timestamp()
+    if state.awaits_model and state.resolved and state.first_received_at:
+        urgent = "possible_opt_out" in state.resolved.disposition.review_reasons
+        found[AWAITING_MODEL] = (state.first_received_at - urgent * _HEAD_START).timestamp()
+        if phone := state.resolved.call.phone:
+            found[by_phone(phone)] = ended_at(state).timestamp()
     if state.imported:
         found[WITH_MARKERS] = 0
     if state.current and state.resolved:
@@ -137,7 +143,7 @@ def _for_reviewers(state: CallState) -> dict[str, float]:
             found[QUEUE] = _HARM.index(doubts[0]) * HARM_STEP + ended
         elif state.sampled and not reviews and not state.timed_out:
             found[SAMPLE] = ended
-        if found and "possible_opt_out" not in doubts:
+        if found and NEVER_TIME_OUT.isdisjoint(doubts):
             found[UNREVIEWED] = state.current.at.timestamp()
     if reviews:
         first = reviews[0]

@@ -7,7 +7,6 @@ from prometheus_client.metrics_core import Metric
 
 from streams.errors import Unavailable
 from streams.metrics import Metrics
-from streams.model.spending import spent_usd
 from streams.state import indexes
 from streams.state.tables import Tables
 
@@ -16,6 +15,7 @@ _FROM_TABLES = {
     "aftercall_review_backlog_calls",
     "aftercall_oldest_possible_opt_out_seconds",
     "aftercall_parked_calls",
+    "aftercall_model_queue_calls",
     "aftercall_model_spent_today_usd",
 }
 
@@ -31,7 +31,7 @@ async def scrape(metrics: Metrics, tables: Tables, now: datetime) -> bytes:
 
 
 class _WithoutTables:
-    """A gap in the graph is honest; a stale count is not."""
+    """Leaves out what could not be read, so that a graph shows a gap and no stale count."""
 
     def __init__(self, metrics: Metrics) -> None:
         self._registry = metrics.registry
@@ -43,7 +43,9 @@ class _WithoutTables:
 async def _read_tables(metrics: Metrics, tables: Tables, now: datetime) -> None:
     for (mode, party), count in (await tables.gauge(now)).items():
         metrics.d2_calls.labels(party, mode).set(count)
-    queued, sample, parked = await tables.counts([indexes.QUEUE, indexes.SAMPLE, indexes.PARKED])
+    queued, sample, parked, awaiting_model = await tables.counts(
+        [indexes.QUEUE, indexes.SAMPLE, indexes.PARKED, indexes.AWAITING_MODEL]
+    )
     [lesser] = await tables.counts([indexes.QUEUE], after=indexes.HARM_STEP / 2)
     metrics.review_backlog.labels("possible_opt_out").set(queued - lesser)
     metrics.review_backlog.labels("other_doubt").set(lesser)
@@ -52,4 +54,5 @@ async def _read_tables(metrics: Metrics, tables: Tables, now: datetime) -> None:
     oldest = await tables.members(indexes.QUEUE, high=indexes.HARM_STEP / 2, limit=1)
     metrics.oldest_possible_opt_out.set(max(0, now.timestamp() - oldest[0][1]) if oldest else 0)
     metrics.parked.set(parked)
-    metrics.spent_today.set((await spent_usd(tables.store, [now.date()]))[0])
+    metrics.model_queue.set(awaiting_model)
+    metrics.spent_today.set((await tables.spent_usd([now.date()]))[0])

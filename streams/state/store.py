@@ -1,13 +1,14 @@
 """The connection to Redis, and the names of our keys in it."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import redis.asyncio as redis
 from redis.backoff import NoBackoff
-from redis.exceptions import RedisError
+from redis.exceptions import AuthenticationError, RedisError
 
-from streams.errors import Unavailable
+from streams.errors import Refusal, Unavailable
 
 Argument = str | bytes | int | float
 Command = Sequence[Argument]
@@ -15,9 +16,21 @@ Command = Sequence[Argument]
 # Well inside the ten seconds that the most impatient provider waits for a webhook.
 _TIMEOUT_S = 4
 
+# Error codes that end by themselves: a start, a failover, a full memory or disk.
+_PASSING = {"LOADING", "BUSY", "TRYAGAIN", "READONLY", "MASTERDOWN", "NOREPLICAS", "OOM", "MISCONF"}
+_CLUSTER = "it is in cluster mode, and aftercall needs a single primary"
+_CAUSES = {
+    "MOVED": _CLUSTER,
+    "ASK": _CLUSTER,
+    "CROSSSLOT": _CLUSTER,
+    "CLUSTERDOWN": _CLUSTER,
+    "NOPERM": "the user in AFTERCALL_REDIS_URL lacks a permission",
+    "WRONGTYPE": "another program has written to our keys; set AFTERCALL_PREFIX",
+}
+
 
 class Store:
-    """Every failure comes out as `Unavailable`; the caller knows whether to wait or to say 503."""
+    """A failure that can pass comes out as `Unavailable`, and any other as `Refusal`."""
 
     def __init__(self, url: str, prefix: str = "") -> None:
         self._prefix = f"{prefix}aftercall:v1:"
@@ -26,9 +39,10 @@ class Store:
                 url,
                 protocol=2,
                 max_connections=32,
-                timeout=_TIMEOUT_S,
-                socket_timeout=_TIMEOUT_S,
-                socket_connect_timeout=_TIMEOUT_S,
+                # With a socket timeout the client sends under `asyncio.wait_for`, which before
+                # Python 3.12 can swallow the caller's cancellation. `run_all` keeps the time.
+                timeout=None,
+                socket_timeout=None,
                 # Once, for a pooled connection that died while it was idle.
                 retry=redis.retry.Retry(NoBackoff(), 1, (redis.ConnectionError,)),
             )
@@ -48,10 +62,10 @@ class Store:
         for command in commands:
             pipeline.execute_command(*command)
         try:
-            replies: list[Any] = await pipeline.execute()
-        except (RedisError, OSError) as error:
-            # An error's own text can quote the command, and so a transcript.
-            raise Unavailable(f"Redis: {type(error).__name__}") from None
+            async with asyncio.timeout(_TIMEOUT_S):
+                replies: list[Any] = await pipeline.execute()
+        except (RedisError, OSError) as error:  # A timeout is an OSError too.
+            raise _ours(error) from None
         return replies
 
     async def script(self, lua: str, keys: Sequence[str], *arguments: Argument) -> Any:
@@ -60,3 +74,14 @@ class Store:
 
     async def close(self) -> None:
         await self._redis.aclose()
+
+
+def _ours(error: Exception) -> Exception:
+    """An error's own text can quote the command, and so a transcript. Only its code is kept."""
+    code = getattr(error, "status_code", None)
+    if isinstance(error, AuthenticationError):
+        return Refusal("Redis refused the user or password in AFTERCALL_REDIS_URL")
+    if code in _PASSING or isinstance(error, redis.ConnectionError | redis.TimeoutError | OSError):
+        return Unavailable(f"Redis: {code or type(error).__name__}")
+    cause = _CAUSES.get(code or "", "a command or script failed")
+    return Refusal(f"Redis answered {code or type(error).__name__}: {cause}")

@@ -1,10 +1,11 @@
 """Reading the tables: calls, their indexes, and rules. `streams.state.writer` writes the calls."""
 
 from collections.abc import AsyncIterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import get_args
 
 from schemas.call import Mode
+from schemas.disposition import PARTIES
 from schemas.rules import Rule
 from schemas.state import CallState
 from streams.errors import Unavailable
@@ -19,6 +20,8 @@ POSITIONS = "positions"
 WIPING = "wiping"
 RULES = "rules"
 LIVE_RULES = "rules:live"
+# Followed by a date: what the model cost that day.
+SPENT = "spent:"
 
 _PAGE = 500
 
@@ -104,6 +107,14 @@ class Tables:
         )
         return [(name.decode(), float(n)) for name, n in zip(flat[::2], flat[1::2], strict=True)]
 
+    async def calls_to(self, phone: str) -> set[str]:
+        return {call_id for call_id, _ in await self.members(indexes.by_phone(phone))}
+
+    async def spent_usd(self, days: Sequence[date]) -> list[float]:
+        """What the model cost on each UTC day, as far as 35 days back."""
+        totals = await self.store.run("MGET", *(self.store.key(f"{SPENT}{day}") for day in days))
+        return [float(total or 0) for total in totals]
+
     async def counts(
         self, names: Sequence[str], *, after: float | None = None, until: float = float("inf")
     ) -> list[int]:
@@ -116,7 +127,7 @@ class Tables:
     async def gauge(self, now: datetime) -> dict[tuple[Mode, str], int]:
         """Calls that reached a person in the last seven days, by mode and party."""
         series: list[tuple[Mode, str]] = [
-            (mode, party) for mode in get_args(Mode) for party in indexes.PARTIES
+            (mode, party) for mode in get_args(Mode) for party in PARTIES
         ]
         names = [indexes.by_party(mode, party) for mode, party in series]
         counts = await self.counts(
@@ -135,8 +146,8 @@ class Tables:
         return [call_id.decode() for call_id in claimed]
 
     async def postpone(self, index: str, call_ids: Sequence[str], score: float) -> None:
-        pairs = (part for call_id in call_ids for part in (score, call_id))
-        await self.store.run("ZADD", self.store.key(index), "XX", *pairs)
+        if pairs := [part for call_id in call_ids for part in (score, call_id)]:
+            await self.store.run("ZADD", self.store.key(index), "XX", *pairs)
 
     async def rules(self, *, live_only: bool = False) -> list[Rule]:
         stored = await self.store.run("HVALS", self.store.key(LIVE_RULES if live_only else RULES))

@@ -25,11 +25,17 @@ from agents.aggregation import (
 from agents.resolution import Policy
 from schemas.messages import Change, Order
 from schemas.state import CallState
-from streams.model.answers import answer_key
-from streams.model.spending import SPENT
 from streams.state import indexes
 from streams.state.packing import pack, unpack
-from streams.state.tables import CALLS, POSITIONS, WIPING, Tables, campaigns_key, read_positions
+from streams.state.tables import (
+    CALLS,
+    POSITIONS,
+    SPENT,
+    WIPING,
+    Tables,
+    campaigns_key,
+    read_positions,
+)
 
 _PAGE = 500
 
@@ -160,7 +166,7 @@ class CallStateWriter:
         """Remove all that the logs can restore. Nobody writes until it is all gone."""
         key = self._store.key
         await self._store.run("HSET", key(POSITIONS), WIPING, 1)
-        spared = tuple(key(name).encode() for name in (POSITIONS, answer_key(""), SPENT))
+        spared = tuple(key(name).encode() for name in (POSITIONS, SPENT))
         cursor = None
         while cursor != b"0":
             cursor, keys = await self._store.run(
@@ -210,10 +216,3 @@ class CallStateWriter:
         elif after.current and after.resolved and (call := after.resolved.call).campaign:
             latest = repr(ended_at(after).timestamp())
             yield "ZADD", key(campaigns_key(call.mode)), "GT", latest, call.campaign
-        # Once the state holds the model's answer, or may hold no text, the copy has done its job.
-        if (
-            after is None
-            or after.text != "kept"
-            or (after.resolved and after.resolved.answer.model)
-        ):
-            yield "DEL", key(answer_key(call_id))

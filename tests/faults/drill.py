@@ -11,7 +11,7 @@ from itertools import islice
 import httpx
 import redis
 
-from streams.state.indexes import PARTIES
+from schemas.disposition import PARTIES
 from streams.state.packing import unpack
 from tests.faults.audit import audit
 from tests.faults.workload import CountingModel, Workload
@@ -42,6 +42,7 @@ class Drill(ExitStack):
             "openai_base_url": self.model.base_url,
             "model_timeout_s": 4,
             "analysis_wait_s": 2,
+            "kafka_session_timeout_s": 6,
         }
 
     def run(self, fault):
@@ -112,7 +113,6 @@ class KafkaDrill(Drill):
             "redis_url": self.redis.url,
             "prefix": self.prefix,
             "partitions": 6,
-            "kafka_session_timeout_s": 6,
         }
 
     def start(self):
@@ -135,6 +135,7 @@ class KafkaDrill(Drill):
                 all(worker.ready() for worker in self.workers)
                 and not self.kafka.backlog(self.prefix)
                 and self.workers[0].metric("aftercall_parked_calls") == 0
+                and self.workers[0].metric("aftercall_model_queue_calls") == 0
             )
         return False
 
@@ -185,7 +186,7 @@ class EmbeddedDrill(Drill):
     def quiet(self):
         self.supervise()
         with suppress(redis.RedisError):
-            unfinished = ("aftercall:v1:waiting", "aftercall:v1:due:parked")
+            unfinished = (f"aftercall:v1:{n}" for n in ("waiting", "due:parked", "due:model"))
             return self.workers[0].ready() and not self.store().exists(*unfinished)
         return False
 

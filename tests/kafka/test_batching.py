@@ -14,9 +14,10 @@ from faust.tables import recovery
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 
-from streams.kafka import topics, topology
+from streams.kafka import topics
 from streams.kafka.connection import open_reader
 from streams.kafka.faust_runtime import batching
+from streams.kafka.faust_runtime.app import StageApp
 from streams.metrics import Metrics
 from tests.support.calls import settings
 
@@ -55,9 +56,14 @@ async def shared(on_kafka):
 
 @asynccontextmanager
 async def running(shared, handle):
-    delivery = topology.build("redaction", {topics.ENDED: handle}, shared, Metrics())
-    async with faust_app_running(delivery.app):
-        yield delivery
+    app = StageApp("redaction", shared, Metrics())
+
+    @app.agent(app.source(topics.ENDED))
+    async def agent(stream):
+        await app.deliver(stream, handle)
+
+    async with faust_app_running(app):
+        yield app.delivery
 
 
 async def until(condition):
@@ -96,7 +102,7 @@ async def test_a_slow_batch_holds_back_the_commit_of_its_own_partitions_only(kaf
             await go_on.wait()
 
     def committed(value):
-        with closing(kafka.reader(topology.group_of(shared, "redaction"))) as reader:
+        with closing(kafka.reader(f"{shared.prefix}aftercall-redaction")) as reader:
             return reader.committed([TopicPartition(topic, where[value])], 30)[0].offset
 
     async with running(shared, handle):
@@ -110,13 +116,13 @@ async def test_a_slow_batch_holds_back_the_commit_of_its_own_partitions_only(kaf
 
 
 async def test_the_first_stage_asks_the_broker_to_let_calls_gather(shared):
-    async with running(shared, None) as delivery:
+    async with running(shared, print) as delivery:
         fetcher = delivery.app.consumer._thread._consumer._fetcher
         assert (fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes) == (80, 256 * 1024)
 
 
 async def test_a_spare_worker_with_no_partition_stays_in_its_group(shared):
-    async with running(shared, None) as delivery:
+    async with running(shared, print) as delivery:
         coordinator = delivery.app.consumer._thread._consumer._coordinator
         assert coordinator._max_poll_interval > 365 * 24 * 3600
 

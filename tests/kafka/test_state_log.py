@@ -11,7 +11,7 @@ PLACES = {"call_1": 0, "call_2": 1}
 
 async def test_a_stale_writer_undoes_nothing_and_is_not_what_compaction_would_keep(kafka, on_kafka):
     shared = settings(**on_kafka)
-    async with open_kafka(shared) as owner, open_kafka(shared) as stale:
+    async with open_kafka(shared, create=True) as owner, open_kafka(shared) as stale:
 
         async def plan(worker, change):
             return await worker.states.writer.plan([change], NOW)
@@ -38,7 +38,7 @@ async def test_a_stale_writer_undoes_nothing_and_is_not_what_compaction_would_ke
 async def test_one_stale_partition_refuses_a_whole_write_and_the_other_loses_nothing(on_kafka):
     shared = settings(**on_kafka | {"partitions": 2})
     first, second = [await decide(retell(*UNCLEAR, call_id=call_id)) for call_id in PLACES]
-    async with open_kafka(shared) as owner, open_kafka(shared) as stale:
+    async with open_kafka(shared, create=True) as owner, open_kafka(shared) as stale:
         outdated = await stale.states.writer.plan([first, second], NOW)
         plan = await owner.states.writer.plan([first, review(d2Party="GATEKEEPER")], NOW)
         assert await owner.states.commit(plan, PLACES)

@@ -9,9 +9,9 @@ from aftercall.commands.rules.evaluation import Evaluation
 from schemas.messages import Order
 from schemas.providers import read_call
 from schemas.review import ReviewRequest
-from streams.backend import open_backend
-from streams.model.learner import Learner
+from streams.modes import open_backend
 from streams.steps import Steps, open_model
+from streams.workers.learner import Learner
 from tests.support.calls import NOW, retell, settings
 from tests.support.openai_server import OpenAIServer, answer
 from tests.support.servers import run_aftercall
@@ -137,5 +137,5 @@ async def open_floor(folder):
         }
         chosen = settings(**values)
         assert chosen.openai_base_url == server.base_url
-        async with open_backend(chosen) as backend, open_model(chosen) as model:
+        async with open_backend(chosen, create=True) as backend, open_model(chosen) as model:
             yield Floor(folder, values, backend, model, server)

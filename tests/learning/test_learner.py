@@ -8,8 +8,8 @@ from aftercall.commands.rules.stored import retire
 from agents.learning.lifecycle import MAX_SOURCES
 from agents.learning.notes import MAX_LEARNING_NOTE_CHARS
 from streams.errors import Unavailable
-from streams.model.learner import Learner
 from streams.state import indexes
+from streams.workers.learner import Learner
 from tests.learning.floor import (
     HELPFUL,
     MINDING,

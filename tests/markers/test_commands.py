@@ -13,7 +13,7 @@ from agents.markers.importing import read_import
 from schemas.comparison import Filters
 from schemas.messages import MarkersImported
 from schemas.review import Review
-from streams.backend import open_backend
+from streams.modes import open_backend
 from tests.support import calls
 from tests.support.marked_calls import campaign, constraint, proof_beats_distrust, strategy
 from tests.support.model_calls import Scripted
@@ -173,7 +173,7 @@ def test_the_store_gives_the_same_comparison_as_the_files_and_holds_no_phone_num
     assert printed(run(*options)) == printed(run(*options, lines=lines))
 
     async def stored():
-        async with open_backend(calls.settings()) as backend:
+        async with open_backend(calls.settings(), create=True) as backend:
             return [state.imported for state in await backend.tables.get(["old", "p"])]
 
     old, redacted = asyncio.run(stored())
@@ -199,7 +199,7 @@ async def test_a_models_markers_reach_the_record_and_a_review_moves_the_call():
     )
     imported = read_import({"call_id": "call_1", "markers": [], "outcome": "lost"})[0]
 
-    async with open_backend(settings) as backend:
+    async with open_backend(settings, create=True) as backend:
 
         async def after(change):
             await backend.submit([change])

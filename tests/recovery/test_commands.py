@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from schemas.rules import Rule
-from streams.backend import open_backend
+from streams.modes import open_backend
 from streams.state.packing import unpack
 from tests.support import openai_server
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, UNCLEAR, retell, settings
@@ -34,7 +34,7 @@ def lines(done):
 
 async def save_live_rule(served):
     stores = {k: v for k, v in served.settings.items() if not k.startswith("openai")}
-    async with open_backend(settings(**stores)) as backend:
+    async with open_backend(settings(**stores), create=True) as backend:
         rule = Rule(rule_id="r1", campaign=None, text="Small talk is a no.", created_at=NOW)
         await backend.save_rule(rule.model_copy(update={"status": "live"}))
 

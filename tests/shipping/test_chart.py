@@ -9,9 +9,13 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from aftercall.web.serving import ROLES, check_roles
-from streams.kafka import topics, topology
-from streams.kafka.stages import Stages
+from aftercall.web.serving import check_start
+from streams.kafka import topics
+from streams.kafka.faust_runtime.app import StageApp
+from streams.kafka.handlers import Handlers
+from streams.metrics import STAGES, Metrics
+from streams.pipeline import ROLES
+from streams.topology import add_agents
 from tests.shipping.programs import (
     ROOT,
     Container,
@@ -173,7 +177,7 @@ def test_each_role_is_locked_down_and_would_be_let_start(plain, role):
     arguments = container["args"]
     assert option(arguments, "--only") == role
     assert option(arguments, "--port") == str(container["ports"][0]["containerPort"])
-    check_roles(settings_from(plain.variables(role)), [role], option(arguments, "--host"))
+    check_start(settings_from(plain.variables(role)), [role], option(arguments, "--host"))
 
 
 def test_every_secret_reaches_the_roles_that_need_it_and_no_other(full):
@@ -243,13 +247,24 @@ def test_the_chart_ships_the_same_rules_and_dashboard_as_compose(full):
 
 
 def test_keda_watches_the_group_and_topic_that_each_stage_reads(full):
-    read, scaled = settings_from({"AFTERCALL_PREFIX": "staging."}), full.all("ScaledObject")
-    for stage, sources in topology.agents(Stages).items():
+    read, scaled = (
+        settings_from(
+            {
+                "AFTERCALL_PREFIX": "staging.",
+                "AFTERCALL_KAFKA_BROKERS": "a.example:9093",
+                "AFTERCALL_REDIS_URL": "redis://a.example",
+            }
+        ),
+        full.all("ScaledObject"),
+    )
+    apps = {stage: StageApp(stage, read, Metrics()) for stage in STAGES}
+    add_agents(apps, Handlers)
+    for stage, app in apps.items():
         spec = scaled.pop(f"aftercall-{stage}")["spec"]
         [trigger] = spec["triggers"]
         watched = trigger["metadata"]
-        assert watched["consumerGroup"] == topology.group_of(read, stage)
-        assert watched["topic"] == read.prefix + next(iter(sources))
+        assert watched["consumerGroup"] == app.group
+        assert watched["topic"] == read.prefix + app.sources[0]
         assert (watched["tls"], watched["sasl"]) == ("enable", "scram_sha512")
         assert trigger["authenticationRef"]["name"] in full.all("TriggerAuthentication")
         # Or every upgrade would undo the scaling.

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from aftercall.web.serving import ROLES, check_roles
+from aftercall.web.serving import check_start
 from streams.kafka import topics
+from streams.pipeline import ROLES
 from tests.shipping.programs import (
     CHECKOUT,
     ROOT,
@@ -91,7 +92,7 @@ def test_with_no_editing_it_starts_with_credentials_that_nobody_else_has(service
     ours = services["aftercall"]
     read = settings_from(ours["environment"], file)
     assert read.api_token and read.reviewers and read.session_secret
-    check_roles(read, ROLES, option(ours["command"], "--host"))
+    check_start(read, ROLES, option(ours["command"], "--host"))
 
 
 def test_a_dot_env_outranks_the_made_credentials_but_not_the_addresses(tmp_path):
@@ -101,7 +102,7 @@ def test_a_dot_env_outranks_the_made_credentials_but_not_the_addresses(tmp_path)
     read = settings_from(services["aftercall"]["environment"], file)
     assert read.api_token.get_secret_value() == "mine" and read.reviewers
     assert read.kafka_brokers == ("kafka:19092",)
-    check_roles(read, ROLES, "0.0.0.0")
+    check_start(read, ROLES, "0.0.0.0")
 
 
 def test_the_example_settings_exist_and_change_nothing_until_edited():

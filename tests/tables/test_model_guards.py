@@ -1,19 +1,16 @@
-"""What stands between the calls and the model: one answer a call, the breaker and the cap."""
+"""What stands between the calls and the model: the breaker and the cap."""
 
-import asyncio
 from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
 from agents.model import ModelUnavailable, Reply
-from schemas.extraction import ModelAnswer, Usage
-from schemas.messages import Order
+from schemas.extraction import Usage
 from streams.metrics import Metrics
-from streams.model.answers import Answers
 from streams.model.breaker import FAILURES_TO_OPEN, FIRST_COOL_DOWN_S, Breaker
-from streams.model.spending import MeteredModel, spent_usd
-from tests.support.calls import settings
+from streams.model.spending import MeteredModel
+from streams.state.tables import Tables
 
 
 class Model:
@@ -28,44 +25,11 @@ class Model:
             raise ModelUnavailable("unreachable")
         return Reply("{}", Usage(cost_usd=0.4))
 
-    async def answer(self):
-        self.requests += 1
-        await asyncio.sleep(0.01)
-        return ModelAnswer(status="ok", reasoning=f"request {self.requests}")
-
 
 async def failure_of(model):
     with pytest.raises(ModelUnavailable) as raised:
         await model.ask(None)
     return raised.value.failure
-
-
-def worker(store, whole=lambda positions: True):
-    return Answers(store, settings(), whole)
-
-
-async def test_workers_that_get_one_call_at_once_make_one_request(store):
-    model, workers = Model(), [worker(store), worker(store)]
-    answers = await asyncio.gather(*(w.once("call_1", model.answer) for w in workers * 3))
-    answers.append(await worker(store).once("call_1", model.answer))
-    assert (model.requests, {answer.reasoning for answer in answers}) == (1, {"request 1"})
-
-
-async def test_an_erased_call_is_not_put_to_the_model(store, backend):
-    model = Model()
-    await backend.submit([Order(kind="erase", call_id="call_1")])
-    assert (await worker(store).once("call_1", model.answer), model.requests) == (None, 0)
-
-
-async def test_nobody_asks_while_redis_may_have_lost_the_answer(store):
-    model, looks = Model(), []
-
-    def whole(positions):
-        looks.append(model.requests)
-        return len(looks) > 1
-
-    await worker(store, whole).once("call_1", model.answer)
-    assert (looks, model.requests) == ([0, 0], 1)
 
 
 async def test_the_breaker_opens_probes_once_a_cool_down_and_closes():
@@ -94,7 +58,7 @@ async def test_the_daily_cap_is_shared_by_workers_and_lifts_at_midnight(store, m
     for _ in range(3):
         await one.ask(None)
     assert [await failure_of(one), await failure_of(other)] == ["cap_reached"] * 2
-    assert await spent_usd(store, [clock.now.date()]) == [pytest.approx(1.2)]
+    assert await Tables(store).spent_usd([clock.now.date()]) == [pytest.approx(1.2)]
     held_back = {"result": "cap_reached"}
     assert metrics.registry.get_sample_value("aftercall_model_requests_total", held_back) == 1
 

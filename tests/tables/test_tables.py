@@ -13,8 +13,8 @@ from streams.errors import Unavailable
 from streams.metrics import Metrics
 from streams.state import indexes
 from streams.state.scrape import scrape
-from streams.state.upkeep import Upkeep
 from streams.state.writer import CallStateWriter
+from streams.workers.upkeep import Upkeep
 from tests.support.calls import (
     NOW,
     OPT_OUT,
@@ -165,7 +165,7 @@ async def test_upkeep_releases_a_parked_call_when_its_wait_is_over(backend, cloc
     for seconds, waiting in ((119, []), (120, [Redacted(call=call, released=True)])):
         clock.now = NOW + timedelta(seconds=seconds)
         await upkeep.sweep()
-        assert [message async for _, message in backend.all_waiting()] == waiting
+        assert [entry.read() async for entry in backend.backlog.entries()] == waiting
 
 
 async def test_upkeep_times_out_reviews_then_expires_text_then_records(backend, clock):

@@ -10,7 +10,7 @@ from schemas.base import BadRecord
 from schemas.markers import Aggregate, ImportedMarkers
 from schemas.messages import MarkersImported
 from schemas.providers.fields import Json
-from streams.backend import open_backend
+from streams.modes import open_backend
 from streams.settings import PipelineSettings
 
 _BATCH = 200
@@ -34,7 +34,7 @@ def read_markers(files: JsonRecords) -> Iterator[tuple[Json, ImportedMarkers]]:
 
 async def store_markers(settings: PipelineSettings, calls: Iterator[ImportedMarkers]) -> int:
     count = 0
-    async with open_backend(settings) as backend:
+    async with open_backend(settings, create=True) as backend:
         while batch := list(islice(calls, _BATCH)):
             await backend.submit(
                 [MarkersImported(imported=redacted(each, redact_text)) for each in batch]

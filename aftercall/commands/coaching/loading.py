@@ -6,7 +6,7 @@ from agents.markers.comparison import compare
 from agents.markers.phrasing import phrase
 from agents.markers.playbook import Playbook
 from schemas.comparison import Comparison, Filters
-from streams.backend import open_backend
+from streams.modes import open_backend
 from streams.settings import PipelineSettings
 from streams.state.tables import Tables
 from streams.steps import open_model

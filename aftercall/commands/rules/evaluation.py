@@ -15,8 +15,8 @@ from schemas.state import CallState
 from streams.backend import Backend
 from streams.clock import utc_now
 from streams.errors import Refusal
-from streams.model.learner import earlier_lessons, reviewed_calls
 from streams.steps import Steps
+from streams.workers.learner import earlier_lessons, reviewed_calls
 
 # Each source whose reactions are tested costs as much as a whole evaluation.
 MAX_TESTED_SOURCES = 3

@@ -12,7 +12,7 @@ from schemas.state import CallState
 from streams.backend import Backend
 from streams.clock import utc_now
 from streams.errors import Refusal
-from streams.model.learner import amend_rule
+from streams.workers.learner import amend_rule
 
 _SUMMARY_CHARS = 100
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from aftercall.web.console.figures import all_calls
 from schemas.base import Contract
 from schemas.call import Mode
-from schemas.disposition import Headline, Party
+from schemas.disposition import UNRECORDED, Headline, Party
 from schemas.markers import Aggregate, MarkerProfile
 from schemas.record import CallRecord
 from schemas.state import CallState
@@ -134,7 +134,7 @@ def has_red_flag(profile: MarkerProfile) -> bool:
 
 def _matches(state: CallState, record: CallRecord, wanted: Selection) -> bool:
     assert state.current
-    party = (state.current.party or indexes.UNRECORDED) if state.current.reached_person else None
+    party = (state.current.party or UNRECORDED) if state.current.reached_person else None
     source = "provider" if (record.source or "").endswith("_analysis") else record.source
     traits: dict[Only, bool] = {
         "reviewed": bool(state.applied_reviews),

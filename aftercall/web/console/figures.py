@@ -9,8 +9,7 @@ from typing import get_args
 
 from agents.rates import wilson_interval
 from schemas.call import Mode
-from schemas.disposition import HEADLINES
-from streams.model.spending import spent_usd
+from schemas.disposition import HEADLINES, PARTIES
 from streams.state import indexes
 from streams.state.tables import Tables
 
@@ -59,7 +58,7 @@ def all_calls(mode: Mode) -> list[str]:
 
 
 def _all_contacts(mode: Mode) -> list[str]:
-    return [indexes.by_party(mode, party) for party in indexes.PARTIES]
+    return [indexes.by_party(mode, party) for party in PARTIES]
 
 
 async def headlines(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]:
@@ -68,7 +67,7 @@ async def headlines(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]
 
 async def parties(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]:
     counts = await _in_window(tables, _all_contacts(mode), now)
-    return dict(zip(indexes.PARTIES, counts, strict=True))
+    return dict(zip(PARTIES, counts, strict=True))
 
 
 async def _in_window(tables: Tables, names: Sequence[str], now: datetime) -> list[int]:
@@ -93,7 +92,7 @@ async def days(tables: Tables, mode: Mode, now: datetime) -> list[Day]:
     week = [now.date() - timedelta(days=back) for back in range(6, -1, -1)]
     calls = await _daily(tables, all_calls(mode), week)
     contacts = await _daily(tables, _all_contacts(mode), week)
-    return list(map(Day, week, calls, contacts, await spent_usd(tables.store, week)))
+    return list(map(Day, week, calls, contacts, await tables.spent_usd(week)))
 
 
 async def _daily(tables: Tables, names: Sequence[str], week: Sequence[date]) -> list[int]:

@@ -20,15 +20,13 @@ from aiokafka import ConsumerRecord
 from faust import Stream
 
 from streams.errors import Refusal
-from streams.extractor import MAX_IN_EXTRACTION
 from streams.kafka.faust_runtime.batching import BatchingApp, BatchMessage
 from streams.kafka.faust_runtime.offsets import Batch
 from streams.metrics import Metrics, Stage
 
 Handler = Callable[[Sequence[ConsumerRecord]], Awaitable[None]]
 
-# What a stage holds unfinished, give or take one poll. These bound a worker's memory. Only
-# extraction waits on the model; the others need just the next batch while one is being confirmed.
+# What a stage holds unfinished, give or take one poll. These bound a worker's memory.
 _MAX_UNFINISHED = 500
 _MAX_UNFINISHED_BYTES = 16 * 1024 * 1024
 _SETTLE_S = 5
@@ -43,7 +41,6 @@ class Delivery:
         # Each with when its oldest record was sent, in epoch milliseconds.
         self._tasks: dict[asyncio.Task[None], int] = {}
         self._records = self._bytes = 0
-        self._max_records = MAX_IN_EXTRACTION if stage == "extraction" else _MAX_UNFINISHED
         self._room = asyncio.Event()
         self._room.set()
         self._stopping = False
@@ -112,7 +109,7 @@ class Delivery:
     def _hold(self, records: int, size: int) -> None:
         self._records += records
         self._bytes += size
-        if self._records < self._max_records and self._bytes < _MAX_UNFINISHED_BYTES:
+        if self._records < _MAX_UNFINISHED and self._bytes < _MAX_UNFINISHED_BYTES:
             self._room.set()
         else:
             self._room.clear()
@@ -122,7 +119,8 @@ class Delivery:
             await asyncio.sleep(timeout_s)
         elif not self._room.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._room.wait(), timeout_s)
+                async with asyncio.timeout(timeout_s):
+                    await self._room.wait()
         return self._room.is_set() and not self._stopping
 
     async def _on_revoked(self, *_: object, **__: object) -> None:

@@ -19,7 +19,7 @@ class Batch:
     taken: asyncio.Event = field(default_factory=asyncio.Event)
 
     def take(self) -> list[ConsumerRecord]:
-        """Its records go to the first who asks, and to nobody once the generation is over."""
+        """The records, for the first caller only, and none once the generation is over."""
         records, self.records = self.records, []
         self.taken.set()
         return [] if self.generation.over else records
@@ -29,7 +29,7 @@ class Batch:
 
 
 class Generation:
-    """A consumer's hold on its partitions, from one rebalance to the next.
+    """What a consumer has fetched between one rebalance and the next.
 
     Whoever gets a partition afterwards starts from its committed offset. So work that outlasts a
     generation must count for nothing in the next, and it does: a batch knows only its own.

@@ -6,8 +6,7 @@ from aftercall.web.console import figures
 from aftercall.web.console.browsing import START, Cursor, Only, Selection, find_calls, has_red_flag
 from aftercall.web.console.context import SignedIn, pages
 from schemas.base import Contract
-from schemas.disposition import HEADLINES
-from streams.state import indexes
+from schemas.disposition import HEADLINES, PARTIES
 
 router = pages()
 
@@ -34,7 +33,7 @@ async def calls(context: SignedIn) -> Response:
         campaigns=await context.tables.campaigns(mode),
         choices={
             "headline": HEADLINES,
-            "party": indexes.PARTIES,
+            "party": PARTIES,
             "source": (*figures.SOURCES, "reviewer"),
             "only": get_args(Only),
         },

@@ -25,7 +25,6 @@ from streams.state.tables import Tables
 
 log = structlog.get_logger()
 
-_EVERY_S = 0.5
 # Fewer than the failures that open the breaker, which learning shares with extraction.
 _BATCH = 4
 # Long enough for a request, and for its note to get through a backlog.
@@ -39,16 +38,6 @@ _PAGE = 50
 _MOST_WRITES = 10
 
 
-async def learn_from_reviews(backend: Backend, model: Model, clock: Clock) -> None:
-    """Until cancelled."""
-    learner = Learner(backend, model, clock)
-    while True:
-        pause_s = _EVERY_S
-        with suppress(Unavailable):
-            pause_s = await learner.sweep()
-        await asyncio.sleep(pause_s)
-
-
 class Learner:
     def __init__(self, backend: Backend, model: Model, clock: Clock) -> None:
         self._backend = backend
@@ -57,13 +46,13 @@ class Learner:
         self._clock = clock
         self._proposing = asyncio.Lock()
 
-    async def sweep(self) -> float:
-        """One round. Returns the seconds to wait before the next."""
+    async def sweep(self) -> float | None:
+        """One round. Returns the seconds to wait before the next, or None if it found no work."""
         call_ids = await self._tables.claim(
             indexes.UNLEARNED, due=self._clock().timestamp(), lease_s=_LEASE_S, limit=_BATCH
         )
         done = await asyncio.gather(*map(self._attempt, call_ids))
-        return _EVERY_S if not done else 0 if any(done) else _OUTAGE_PAUSE_S
+        return None if not done else 0 if any(done) else _OUTAGE_PAUSE_S
 
     async def _attempt(self, call_id: str) -> bool:
         try:

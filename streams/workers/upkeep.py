@@ -4,8 +4,6 @@ Upkeep only sends messages; aggregation makes the changes. So any number of work
 one that dies half way has lost nothing.
 """
 
-import asyncio
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
@@ -14,11 +12,9 @@ from schemas.disposition import HEADLINES
 from schemas.messages import Order, Redacted
 from streams.backend import Backend
 from streams.clock import Clock
-from streams.errors import Unavailable
 from streams.settings import PipelineSettings
 from streams.state import indexes
 
-_EVERY_S = 0.5
 _BATCH = 500
 # Long enough to send a batch; and, once it is sent, for it to get through a backlog.
 _SENDING_S = 15
@@ -34,15 +30,8 @@ class Upkeep:
         self._clock = clock
         self._records_due = clock()
 
-    async def run(self) -> None:
-        while True:
-            busy = False
-            with suppress(Unavailable):
-                busy = await self.sweep()
-            await asyncio.sleep(0 if busy else _EVERY_S)
-
-    async def sweep(self) -> bool:
-        """One round. True if more is due than a round takes."""
+    async def sweep(self) -> float | None:
+        """One round. Returns 0, for no pause, if more is due than a round takes."""
         now, settings = self._clock(), self._settings
         unreviewed_since = now - timedelta(hours=settings.review_timeout_hours)
         received_before = now - timedelta(days=settings.transcript_retention_days)
@@ -54,7 +43,7 @@ class Upkeep:
         if settings.record_retention_days and now >= self._records_due:
             self._records_due = now + _RECORDS_EVERY
             await self._expire_records(now - timedelta(days=settings.record_retention_days))
-        return _BATCH in taken
+        return 0 if _BATCH in taken else None
 
     async def _send_due(
         self, index: str, due: datetime, kind: Literal["release", "time_out", "expire_text"]

@@ -1,53 +1,50 @@
-"""The Faust agents. Each stage is an app with its own consumer group, so that it scales alone and
-a slow one stalls no other."""
+"""A Faust app for one stage: its own consumer group, our delivery, and no producer."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, cast
 
 import faust
 from faust.app.base import BootStrategy
 from faust.types.auth import CredentialsT
 
-from streams.kafka import topics
 from streams.kafka.connection import tls_context
 from streams.kafka.faust_runtime.batching import BatchingApp
-from streams.kafka.faust_runtime.delivery import Delivery, Handler
-from streams.kafka.stages import Stages
+from streams.kafka.faust_runtime.delivery import Delivery
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
 
-# A trip through the stages costs as much as ten calls do. So the first lets calls gather at the
-# broker for this long, and they go through the rest together.
+Records = faust.StreamT[Any]
+
+# A batch costs as much CPU as ten calls do, whatever its size. So the first stage lets calls
+# gather at the broker for this long, and they go through the other stages together.
 _GATHER_MS = 80
 
 
-def agents(stages: Stages) -> dict[Stage, dict[str, Handler]]:
-    return {
-        "redaction": {topics.ENDED: stages.redact},
-        "extraction": {topics.REDACTED: stages.extract},
-        "resolution": {topics.EXTRACTED: stages.resolve},
-        "aggregation": {topics.RESOLVED: stages.aggregate, topics.REVIEWED: stages.admit_reviews},
-    }
+class _ConsumeOnly(BootStrategy):
+    enable_kafka_producer = False
 
 
-def group_of(settings: PipelineSettings, stage: Stage) -> str:
-    return f"{settings.prefix}aftercall-{stage}"
+class StageApp(BatchingApp):
+    BootStrategy = _ConsumeOnly
 
+    def __init__(self, stage: Stage, settings: PipelineSettings, metrics: Metrics) -> None:
+        self.group = f"{settings.prefix}aftercall-{stage}"
+        super().__init__(self.group, **app_options(settings))
+        self.gather_ms = _GATHER_MS if stage == "redaction" else 0
+        self.delivery = Delivery(self, stage, metrics)
+        self.sources: list[str] = []
+        self._prefix = settings.prefix
 
-def build(
-    stage: Stage, handlers: dict[str, Handler], settings: PipelineSettings, metrics: Metrics
-) -> Delivery:
-    app = _App(group_of(settings, stage), **app_options(settings))
-    if stage == "redaction":
-        app.gather_ms = _GATHER_MS
-    delivery = Delivery(app, stage, metrics)
-    for topic, handle in handlers.items():
+    def source(self, topic: str) -> faust.TopicT:
+        self.sources.append(topic)
+        return self.topic(self._prefix + topic, key_serializer="raw", value_serializer="raw")
 
-        async def agent(stream: faust.StreamT[Any], handle: Handler = handle) -> None:
-            await delivery.consume(cast("faust.Stream[Any]", stream), handle)
-
-        source = app.topic(settings.prefix + topic, key_serializer="raw", value_serializer="raw")
-        app.agent(source, name=f"{stage}.{topic}")(agent)
-    return delivery
+    async def deliver(
+        self, stream: Records, handler: Callable[..., Awaitable[None]], **topics: str
+    ) -> None:
+        """Call `handler` with each poll's records, and with the topics that it is to write."""
+        await self.delivery.consume(cast("faust.Stream[Any]", stream), partial(handler, **topics))
 
 
 def app_options(settings: PipelineSettings) -> dict[str, Any]:
@@ -66,21 +63,13 @@ def app_options(settings: PipelineSettings) -> dict[str, Any]:
         "broker_rebalance_timeout": 30,
         "broker_request_timeout": 40,
         "stream_recovery_delay": 0,
-        # True would have a rebalance wait for every answer that the model owes.
+        # True would deadlock, since we acknowledge nothing to Faust.
         "stream_wait_empty": False,
         "table_standby_replicas": 0,
         "topic_allow_declare": False,
         "topic_disable_leader": True,
         "web_enabled": False,
     }
-
-
-class _ConsumeOnly(BootStrategy):
-    enable_kafka_producer = False
-
-
-class _App(BatchingApp):
-    BootStrategy = _ConsumeOnly
 
 
 def _credentials(settings: PipelineSettings) -> CredentialsT | None:

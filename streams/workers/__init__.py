@@ -1,0 +1,1 @@
+"""Work beside the stages, taken from indexes in Redis. Each is the same in both modes."""
