@@ -72,6 +72,8 @@ ReviewReason = Literal[
     "no_headline",
     "opt_out_without_number",
     "unknown_speaker",
+    "flagged",
+    "unreadable_language",
 ]
 # A call that is queued for one of these waits for a person, however long that takes.
 NEVER_TIME_OUT: frozenset[ReviewReason] = frozenset({"possible_opt_out", "opt_out_without_number"})
@@ -88,8 +90,8 @@ class Finding(Contract):
     value: Value
     confidence: float = Field(ge=0, le=1)
     source: str = Field(
-        description="`<provider>_analysis`, `keypad`, `text_reply`, `phrase_list`, `llm`, "
-        "`default` or `reviewer`."
+        description="`<provider>_analysis`, `keypad`, `text_reply`, `phrase_list`, "
+        "`local_model`, `llm`, `default` or `reviewer`."
     )
     evidence: list[Evidence] = Field(default_factory=list)
 
@@ -121,6 +123,31 @@ class Vector(Contract):
         return entry.value if entry else None
 
 
+FlagName = Literal[
+    "attorney",
+    "bankruptcy",
+    "dispute",
+    "already_paid",
+    "legal_threat",
+    "restricted_contact",
+    "deceased",
+    "language_barrier",
+    "wants_human",
+]
+FLAG_NAMES: tuple[FlagName, ...] = get_args(FlagName)
+# By default these queue the call, and hold its number until a person removes the flag.
+HOLDING_FLAGS: frozenset[FlagName] = frozenset(FLAG_NAMES) - {"language_barrier", "wants_human"}
+
+
+class Flag(Contract):
+    """Something the callee said that needs handling, whatever the headline is."""
+
+    name: FlagName
+    source: str = Field(description="`local_model` or `reviewer`.")
+    confidence: float = Field(ge=0, le=1)
+    evidence: list[Evidence] = Field(default_factory=list)
+
+
 class Callback(Contract):
     when: str | None = Field(default=None, description="The callee's own words; never a guess.")
     other_number: bool = Field(default=False, description="Whether another number was given.")
@@ -135,3 +162,4 @@ class Disposition(Contract):
     callback: Callback | None = None
     # With REASSIGNED: the business still answers, and only the contact has left.
     business_remains: bool = False
+    flags: list[Flag] = Field(default_factory=list)

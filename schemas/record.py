@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from schemas.base import Contract
 from schemas.call import Direction, Mode, Provider, Turn
 from schemas.conduct import ConductFault
-from schemas.disposition import Callback, Headline, NextAction, ReviewReason, Vector
+from schemas.disposition import Callback, Flag, Headline, NextAction, ReviewReason, Vector
 from schemas.extraction import ExtractionStatus, ModelFailure
 from schemas.markers import MarkerProfile
 
@@ -20,6 +20,9 @@ class ExtractionReport(Contract):
     completion_tokens: int = 0
     cost_usd: float = 0
     dictionary_version: str
+    local_model_version: str | None = Field(
+        default=None, description="Null where the local model did not read the call."
+    )
     rules_version: str | None = None
     reasoning: str | None = None
 
@@ -45,6 +48,9 @@ class Verdict(Contract):
     disposition_vector: Vector
     summary: str | None
     callback: Callback | None
+    flags: list[Flag] = Field(
+        default_factory=list, description="What the callee said that needs handling."
+    )
     conduct: list[ConductFault] = Field(
         default_factory=list, description="What our own agent did wrong."
     )

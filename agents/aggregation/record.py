@@ -119,6 +119,7 @@ def _data(
         disposition_vector=disposition.vector,
         summary=call.summary,
         callback=disposition.callback,
+        flags=disposition.flags,
         conduct=state.resolved.conduct,
         markers=profile.markers,
         aggregate=profile.aggregate,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from schemas.disposition import Disposition, Headline, NextAction
+from schemas.disposition import HOLDING_FLAGS, Disposition, FlagName, Headline, NextAction
 
 # Any other headline means `retry`: a fault of ours or the carrier's never ends a lead.
 DEFAULT_ACTIONS: Mapping[Headline, NextAction] = {
@@ -25,6 +25,8 @@ class Policy:
     actions: Mapping[Headline, NextAction] = field(default_factory=dict)
     # The share of confident, answered calls that reviewers also see.
     review_sample: float = 0.02
+    # The flags that queue a call for review.
+    holding_flags: frozenset[FlagName] = HOLDING_FLAGS
 
 
 def next_action(disposition: Disposition, policy: Policy, *, queued: bool) -> NextAction:

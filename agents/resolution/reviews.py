@@ -49,6 +49,7 @@ def with_reviews(
         vector=Vector(**vector),
         review_reasons=["possible_opt_out"] if unseen_opt_out else [],
         callback=decided.callback,
+        flags=decided.flags,
         business_remains=decided.business_remains and bool(party and party.value == "REASSIGNED"),
     )
 
