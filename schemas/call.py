@@ -81,6 +81,8 @@ class CallFacts(Contract):
     own_number: str | None = added(None)
     provider_cost_usd: float | None = added(None)
     recording_url: str | None = added(None)
+    # The callee's IANA zone. Redaction takes it from the variables, and only if it is one.
+    timezone: str | None = added(None)
     # Fetched as history, long after it ended.
     backfilled: bool = added(False)
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
 
@@ -149,8 +149,17 @@ class Flag(Contract):
 
 
 class Callback(Contract):
-    when: str | None = Field(default=None, description="The callee's own words; never a guess.")
+    when: str | None = Field(
+        default=None, description="The words that set the time; never a guess."
+    )
     other_number: bool = Field(default=False, description="Whether another number was given.")
+    not_before: AwareDatetime | None = Field(
+        default=None, description="The earliest time to ring; null where the words give none."
+    )
+    not_after: AwareDatetime | None = Field(
+        default=None, description="The latest, where the words give an end."
+    )
+    zone: str | None = Field(default=None, description="The IANA zone in which they were read.")
 
 
 class Disposition(Contract):

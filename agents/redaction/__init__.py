@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
+from agents.dialing.zones import named_zone
 from agents.redaction.known import Known, join_keys, read_known
 from agents.redaction.line import PLACEHOLDER, PLACEHOLDER_KINDS, Line
 from agents.redaction.redactor import Redactor
@@ -14,6 +15,7 @@ __all__ = ["DEFAULT_KEYS", "PLACEHOLDER_KINDS", "count_placeholders", "redact_ca
 DEFAULT_KEYS = ("lead_id", "campaign_id", "agent_id", "contact_id", "list_id", "batch_id")
 
 _ALLOWED = tuple(CallFacts.model_fields)
+_ZONE_KEYS = ("timezone", "contact_timezone", "lead_timezone", "customer_timezone", "tz")
 _MOST_PASSES = 5
 
 
@@ -34,6 +36,8 @@ def redact_call(
             [facts["summary"]] = redactor.redact([Line(call.summary)])
     facts["received_at"] = received_at
     facts["keys"] = join_keys(call.variables, key_names)
+    zones = map(named_zone, join_keys(call.variables, _ZONE_KEYS).values())
+    facts["timezone"] = named_zone(call.timezone) or next(filter(None, zones), None)
     return RedactedCall.model_validate(facts)
 
 

@@ -149,6 +149,7 @@ _REQUESTS = (
 _FROM_LIST = After("me|us off|from|out; my|this|our number|name off|from")
 
 _PLACE_LEADS = words("san santa los las st saint fort lake mount port new north south east west")
+_GIVES = words("give gives gave giving allow save saves buy")
 _LOCATIVES = words("in near from of downtown outside")
 _LANDMARKS = words("street avenue road boulevard city county valley airport station university")
 
@@ -241,6 +242,8 @@ def is_place_or_firm(line: Line, i: int) -> bool:
     before = line.words[i - 1] if line.joined(i) else ""
     if before in _PLACE_LEADS or (word in ("san", "santa") and line.joined(i + 1)):
         return True
+    if following == "time" and line.joined(i + 1) and before not in _GIVES:
+        return True  # "three o'clock, Tokyo time"
     if word in PLACES or f"{word} {following}" in PLACES or f"{before} {word}" in PLACES:
         placed = before in _LOCATIVES or line.words[i - 1] in PLACES
         return word not in NAMES or (placed and not is_surely_name(line, i + 1))

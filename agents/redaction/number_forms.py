@@ -59,6 +59,12 @@ def is_clock(run: Run) -> bool:
     return not run.typed and len(run.groups) == 2 and _CLOCK.fullmatch(run.digits) is not None
 
 
+def is_minutes_past(line: Line, run: Run) -> bool:
+    """For "at two oh five", which is said digit by digit and is still a time."""
+    said = line.words[run.start - 1 : run.end]
+    return len(said) == 4 and said[0] in ("at", "around") and said[2:] == ["oh", "five"]
+
+
 def is_time_or_date(line: Line, run: Run) -> bool:
     before = line.words[run.start - 1]
     if before in MONTHS or line.words[run.end] in MONTHS:

@@ -14,6 +14,7 @@ from agents.redaction.number_forms import (
     is_clock,
     is_counted,
     is_date_and_hour,
+    is_minutes_past,
     is_round,
     is_time_or_date,
 )
@@ -115,6 +116,8 @@ class Numbers:
             return repeated
         if len(digits) > 1 and (other := _offered_instead_of(line, run) or self._denied(line, run)):
             return other
+        if is_minutes_past(line, run) and not _starts_dictation(line, run, about, upcoming):
+            return None
         kind = _asked_kind(line, topics, run, about) or evident_kind(line, run, about)
         unfinished = self._unfinished(about)
         goes_on = line.callee == self._callee_dictating or line.words[run.start - 1] in _ENDS

@@ -1,0 +1,1 @@
+"""When a number may be rung."""

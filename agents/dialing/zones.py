@@ -1,0 +1,62 @@
+"""Time zones: the one that a lead list names, and those that a number may be in."""
+
+from functools import cache, lru_cache
+from zoneinfo import available_timezones
+
+import phonenumbers
+from phonenumbers.timezone import time_zones_for_number
+
+# What people and lead lists call a zone. "EST" means New York's time in summer too.
+COMMON_NAMES = {
+    name: zone
+    for zone, names in {
+        "America/New_York": "eastern, east coast, et, est, edt",
+        "America/Chicago": "central, ct, cst, cdt",
+        "America/Denver": "mountain, mt, mst, mdt",
+        "America/Los_Angeles": "pacific, west coast, pt, pst, pdt",
+        "America/Phoenix": "arizona",
+        "America/Anchorage": "alaska, akst, akdt",
+        "Pacific/Honolulu": "hawaii, hst",
+        "America/Halifax": "atlantic",
+        "Europe/London": "uk, british, bst",
+        "Europe/Paris": "central european, cet, cest",
+        "Australia/Sydney": "aest, aedt",
+    }.items()
+    for name in names.split(", ")
+}
+_MAIN_ZONES = frozenset(COMMON_NAMES.values())
+
+
+@cache
+def zones_by_name() -> dict[str, str]:
+    """Every IANA zone, by its name in lower case."""
+    return {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
+
+
+def named_zone(name: str | None) -> str | None:
+    """The IANA zone that "america/chicago", "CST" or "Central Time" names; else None."""
+    if not name:
+        return None
+    plain = name.partition("(")[0].strip().lower()
+    common = plain.removesuffix(" time").removesuffix(" standard").removesuffix(" daylight")
+    return COMMON_NAMES.get(common) or zones_by_name().get(plain.replace(" ", "_"))
+
+
+@lru_cache(maxsize=4096)
+def zones_of_number(phone: str | None) -> tuple[str, ...]:
+    """The IANA zones that an E.164 number may be in, best known first. Empty if none can be told.
+
+    They say where the number was issued, which may not be where its owner is.
+    """
+    try:
+        number = phonenumbers.parse(phone or "")
+    except phonenumbers.NumberParseException:
+        return ()
+    zones = [zone for zone in time_zones_for_number(number) if zone.lower() in zones_by_name()]
+    return tuple(sorted(zones, key=lambda zone: zone not in _MAIN_ZONES))
+
+
+def callee_zones(phone: str | None, timezone: str | None) -> tuple[str, ...]:
+    """The zone that was given for the callee, or else those of their number."""
+    zone = named_zone(timezone)
+    return (zone,) if zone else zones_of_number(phone)
