@@ -3,13 +3,14 @@
 from agents.resolution.decision import resolve, said_little
 from agents.resolution.policy import Policy, next_action
 from agents.resolution.provider import provider_findings
-from agents.resolution.reviews import with_reviews
+from agents.resolution.reviews import is_corrected, with_reviews
 from agents.resolution.waterfall import WATERFALL, headline_of, walk
 
 __all__ = [
     "WATERFALL",
     "Policy",
     "headline_of",
+    "is_corrected",
     "next_action",
     "provider_findings",
     "resolve",

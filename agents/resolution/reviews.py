@@ -15,10 +15,9 @@ def with_reviews(
         return decided
 
     pins: dict[Dimension, Value | None] = {}
-    confirmed: Disposition | None = None
     for kept in reviews:
         pins |= kept.review.corrections
-        confirmed = None if kept.review.corrections else kept.seen or decided
+    confirmed = _confirmation(decided, reviews)
     if confirmed and confirmed.decided_by:
         pins[confirmed.decided_by] = confirmed.vector.value(confirmed.decided_by)
 
@@ -52,6 +51,32 @@ def with_reviews(
         flags=decided.flags,
         business_remains=decided.business_remains and bool(party and party.value == "REASSIGNED"),
     )
+
+
+def is_corrected(decided: Disposition, reviews: Sequence[KeptReview]) -> bool:
+    """False if the call was only confirmed, or every correction since then has been undone."""
+    if _confirmation(decided, reviews) is None:
+        return True
+    last = max(n for n, kept in enumerate(reviews) if not kept.review.corrections)
+    return last > 0 and is_corrected(decided, reviews[:last])
+
+
+def _confirmation(decided: Disposition, reviews: Sequence[KeptReview]) -> Disposition | None:
+    """What was last confirmed, unless a correction made since then still stands."""
+    confirmed: Disposition | None = None
+    changed: set[Dimension] = set()
+    for kept in reviews:
+        if not kept.review.corrections:
+            confirmed, changed = kept.seen or decided, set()
+        for dimension, value in kept.review.corrections.items():
+            if confirmed and value != confirmed.vector.value(dimension):
+                changed.add(dimension)
+            elif dimension in changed:
+                changed.remove(dimension)
+            else:
+                # Choosing a value that was already there asks for its headline instead.
+                confirmed = None
+    return None if changed else confirmed
 
 
 def _pinned(value: Value, beaten: Entry | None) -> Entry:
