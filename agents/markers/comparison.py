@@ -33,6 +33,7 @@ EXAMPLES = 3
 # What other systems call an outcome, beside our headlines.
 _WON_WORDS = {"won"}
 _LOST_WORDS = {"lost", "failure"}
+_FEATURE_OF = {"recovery_before_commitment": RECOVERY_FIRST, "red_flag": RED_FLAG}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,11 @@ def compare(
     differentiators = list(_differentiators(winners, losers, won_values, lost_values))
     matchups = list(_matchups(alike))
     habits = list(_habits(alike)) if version == 3 else []
+    # These two features are the same counts as two of the habits, so they get the same verdict.
+    habit_p = {_FEATURE_OF[habit.name]: habit.p for habit in habits if habit.name in _FEATURE_OF}
+    differentiators = [
+        each.model_copy(update={"p": habit_p.get(each.feature, each.p)}) for each in differentiators
+    ]
 
     # One family for all three: a reader acts on whichever claim they meet.
     tested: list[Tested] = [*differentiators, *matchups, *habits]
@@ -237,9 +243,12 @@ def _win_rate(calls: Sequence[_Scored]) -> WinRate:
 
 
 def _latest(calls: Iterable[_Scored]) -> list[str]:
-    """The newest calls are the likeliest still to have a transcript."""
-    dated = ((c.call.ended_at.timestamp() if c.call.ended_at else 0, c.call.call_id) for c in calls)
-    return [call_id for _, call_id in heapq.nlargest(EXAMPLES, dated)]
+    """Examples to read: the newest of the calls that have a transcript, and then of the rest."""
+    ranked = (
+        (call.has_transcript, call.ended_at.timestamp() if call.ended_at else 0, call.call_id)
+        for call in (each.call for each in calls)
+    )
+    return [call_id for *_, call_id in heapq.nlargest(EXAMPLES, ranked)]
 
 
 def _split(

@@ -79,6 +79,7 @@ class MarkedCall:
     campaign: str | None = None
     agent: str | None = None
     ended_at: datetime | None = None
+    has_transcript: bool = False
 
 
 def from_import(imported: ImportedMarkers) -> MarkedCall:

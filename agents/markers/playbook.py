@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from agents.markers.features import MATCHUP, RECOVERY_FIRST, RED_FLAG
-from schemas.comparison import Comparison, Contrast, Differentiator, Habit, Matchup, WinRate
+from schemas.comparison import (
+    MIN_CALLS,
+    Comparison,
+    Contrast,
+    Differentiator,
+    Habit,
+    Matchup,
+    WinRate,
+)
 from schemas.markers import StrategyType
-
-MAX_OTHER_SIGNS = 5
 
 _HOW: dict[StrategyType, str] = {
     "acknowledge_limitation": "say plainly what the offer does not do",
@@ -34,6 +40,8 @@ class Claim:
     strategy: StrategyType | None = None
     # The advice in a model's words, where one was asked and kept to the facts.
     coaching: str | None = None
+    # The clear difference behind it, in a sentence with no statistics.
+    finding: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +60,12 @@ class Playbook:
     @property
     def advised(self) -> list[Claim]:
         return [claim for section in self.sections for claim in section.claims if claim.advice]
+
+    @property
+    def findings(self) -> list[str]:
+        """Every clear difference in the comparison, each in a plain sentence."""
+        claims = (claim for section in self.sections for claim in section.claims)
+        return [*filter(None, (c.finding for c in claims)), *map(sign_in_words, self.other_signs)]
 
 
 def write_playbook(comparison: Comparison) -> Playbook:
@@ -73,42 +87,50 @@ def write_playbook(comparison: Comparison) -> Playbook:
         if each.support == "clear"
         and not each.feature.startswith((RECOVERY_FIRST, RED_FLAG, MATCHUP))
     ]
-    return Playbook(comparison, tuple(sections), tuple(signs[:MAX_OTHER_SIGNS]))
+    return Playbook(comparison, tuple(sections), tuple(signs))
 
 
 def spoken(strategy: str) -> str:
     return strategy.replace("_", " ")
 
 
+def sign_in_words(sign: Differentiator) -> str:
+    side = "won" if sign.cohens_d > 0 else "lost"
+    return f"{spoken(sign.label)}: higher in {side} calls."
+
+
 def _answers(matchups: list[Matchup]) -> Iterator[Claim]:
     """`matchups` are one constraint's, the surest winner first."""
     clear = [each for each in matchups if each.support == "clear"]
-    better = [each for each in clear if each.strategy and each.wins_more]
-    worse = [each for each in clear if not each.wins_more]
-    if better and (strategy := better[0].strategy):
-        advice = f"Try {spoken(strategy)} (`{strategy}`): {_HOW[strategy]}."
-        yield Claim(advice, _matchup_evidence(better[0]), tuple(better[0].won_examples), strategy)
+    best = next((each for each in clear if each.strategy and each.wins_more), None)
+    for each in sorted(clear, key=lambda each: each is not best):
+        met = f"met with {spoken(each.strategy)}" if each.strategy else "left unresolved"
+        where = f"Where the {each.constraint} constraint was {met}"
+        others = "it was met another way" if each.against == "other_strategies" else "it was not"
+        advice, evidence = _advice(each, best), _evidence(each, where, others)
+        if best and not advice and not each.wins_more:
+            evidence += " That may only reflect the better answer."
+        yield Claim(advice, evidence, _examples(each), each.strategy, finding=_finding(each, where))
+    if clear:
+        return
+    if any(each.support == "could_be_chance" for each in matchups):
+        yield Claim(None, "No answer stands out: the differences could be chance.")
+    else:
+        commonest = max(matchups, key=lambda each: each.those.calls)
+        sizes = (
+            f"the commonest has {commonest.those.calls:,} and the rest {commonest.others.calls:,}"
+        )
+        yield Claim(None, f"Comparing answers takes {MIN_CALLS} calls on each side: {sizes}.")
+
+
+def _advice(matchup: Matchup, best: Matchup | None) -> str | None:
+    strategy = matchup.strategy
+    if strategy is None:
+        return None if matchup.wins_more else "Answer it before moving on."
+    if matchup is best:
+        return f"Try {spoken(strategy)} (`{strategy}`): {_HOW[strategy]}."
     # Beside a clear winner, every other strategy looks bad without being so.
-    for each in worse:
-        if each.strategy is None:
-            advice = "Answer it before moving on."
-        elif not better:
-            advice = f"Think twice about {spoken(each.strategy)} (`{each.strategy}`)."
-        else:
-            continue
-        yield Claim(advice, _matchup_evidence(each), tuple(each.lost_examples), each.strategy)
-    if not better and not worse:
-        most = max(each.those.calls for each in matchups)
-        if any(each.support == "could_be_chance" for each in matchups):
-            yield Claim(None, "No answer stands out: the differences could be chance.")
-        else:
-            yield Claim(None, f"Too few calls to compare answers: the commonest has {most}.")
-
-
-def _matchup_evidence(matchup: Matchup) -> str:
-    met = f"met with {spoken(matchup.strategy)}" if matchup.strategy else "left unresolved"
-    others = "it was met another way" if matchup.against == "other_strategies" else "it was not"
-    return _evidence(matchup, f"Where the {matchup.constraint} constraint was {met}", others)
+    return None if best else f"Think twice about {spoken(strategy)} (`{strategy}`)."
 
 
 def _habit(habit: Habit) -> Claim:
@@ -133,18 +155,20 @@ def _habit(habit: Habit) -> Claim:
         "it was not recovered" if habit.name == "control_recovery" else "one was made otherwise"
     )
     if habit.support == "too_few":
-        sizes = f"{habit.those.calls} calls, against {habit.others.calls} where {others}"
-        return Claim(None, f"{where}: {sizes}. Too few to say.")
+        sizes = f"{habit.those.calls:,} calls, against {habit.others.calls:,} where {others}"
+        return Claim(None, f"{where}: {sizes}. Comparing them takes {MIN_CALLS} on each side.")
     evidence = _evidence(habit, where, others)
     if habit.support == "could_be_chance":
         return Claim(None, f"{evidence} That could be chance.")
     if habit.wins_more != expected_to_win:
-        return Claim(
-            None,
-            f"{evidence} That runs against the usual advice; read these calls.",
-            _examples(habit),
-        )
-    return Claim(advice, evidence, _examples(habit))
+        evidence += " That runs against the usual advice; read these calls."
+        return Claim(None, evidence, _examples(habit), finding=_finding(habit, where))
+    return Claim(advice, evidence, _examples(habit), finding=_finding(habit, where))
+
+
+def _finding(contrast: Contrast, where: str) -> str:
+    rates = f"{contrast.those.rate:.0%} against {contrast.others.rate:.0%}"
+    return f"{where}, calls were won {'more' if contrast.wins_more else 'less'} often: {rates}."
 
 
 def _examples(contrast: Contrast) -> tuple[str, ...]:

@@ -144,7 +144,7 @@ def test_a_providers_call_is_refused_with_what_to_do_instead():
 
 def test_a_filter_is_shown_as_text():
     result = run("compare", "--campaign", "[/bold] :smile:", lines=PLANTED[:3])
-    assert "campaign [/bold] :smile:" in result.stdout and "Too few calls" in result.stdout
+    assert "campaign [/bold] :smile:" in result.stdout and "No call matches" in result.stdout
 
 
 def test_dates_the_wrong_way_round_are_refused():

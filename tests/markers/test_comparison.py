@@ -237,3 +237,34 @@ async def test_wording_that_adds_a_figure_or_strays_is_not_used(playbook, senten
 @pytest.mark.parametrize("reply", [None, "", "[]", '{"advice_0": "Use social pr'])
 async def test_a_useless_reply_leaves_the_playbook_as_it_was(playbook, reply):
     assert await phrase(playbook, Scripted(reply)) == playbook
+
+
+def test_the_playbook_reports_every_clear_difference_of_the_comparison():
+    playbook = write_playbook(compared(marked(campaign(1800, proof_beats_distrust))))
+    comparison = playbook.comparison
+    clear = [e for e in (*comparison.matchups, *comparison.habits) if e.support == "clear"]
+    assert any(not each.wins_more for each in clear)
+    assert len(playbook.findings) == len(clear) + len(playbook.other_signs)
+
+
+def test_a_feature_and_its_habit_get_one_verdict():
+    # Few committed calls are won, which leaves the feature too few to test, but not the habit.
+    def chance(call):
+        return 0.5 if not call["committed"] else 0.0 if call["strategy"] else 0.3
+
+    comparison = compared(marked(campaign(200, chance)))
+    flag = next(each for each in comparison.differentiators if "Red flag" in each.label)
+    assert flag.won.calls < 10 and flag.p is not None
+    assert (flag.support, flag.p) == (comparison.habits[2].support, comparison.habits[2].p)
+
+
+def test_one_answer_that_every_call_gives_is_not_called_too_few():
+    markers = [constraint(5), strategy(8)]
+    comparison = compared(marked([line | {"markers": markers} for line in campaign(60)]))
+    assert "the commonest has 60 and the rest 0" in render(write_playbook(comparison))
+
+
+def test_examples_are_calls_that_can_be_read(planted):
+    calls = [replace(call, has_transcript=n < 300) for n, call in enumerate(planted)]
+    [claim, *_] = write_playbook(compared(calls)).advised
+    assert claim.examples and all(int(call_id[5:]) < 300 for call_id in claim.examples)

@@ -70,6 +70,7 @@ def call_in_store(state: CallState) -> MarkedCall | None:
         campaign=facts.campaign,
         agent=facts.keys.get("agent_id"),
         ended_at=facts.ended_at or state.first_received_at,
+        has_transcript=bool(facts.turns),
     )
     return joined(call, imported) if imported else call
 

@@ -33,7 +33,7 @@ def scope(comparison: Comparison, quote: Callable[[str], str] = str) -> str:
 
 def verdict(comparison: Comparison) -> str:
     if not comparison.enough_calls:
-        return f"Too few calls: a comparison needs at least {MIN_CALLS} won and {MIN_CALLS} lost."
+        return _why_none(comparison)
     if not comparison.tests:
         return "No clear difference: these calls have the same markers, won or lost."
     if not comparison.found_something:
@@ -42,3 +42,12 @@ def verdict(comparison: Comparison) -> str:
         f"A clear difference is one that chance is unlikely to explain, even across "
         f"{comparison.tests} tests. It is an association, and may not be a cause."
     )
+
+
+def _why_none(comparison: Comparison) -> str:
+    counts = {"won": comparison.won.calls, "lost": comparison.lost.calls}
+    if comparison.left_out.keys() - {"rehearsal"} == {"filtered"} and not any(counts.values()):
+        return "No call matches these filters."
+    short = [side for side, count in counts.items() if count < MIN_CALLS]
+    few = "Too few calls" if len(short) == 2 else f"Too few calls were {short[0]}"
+    return f"{few}: a comparison needs at least {MIN_CALLS} won and {MIN_CALLS} lost."
