@@ -5,7 +5,7 @@
 {{- if .expose.webhooks }}{{ $paths = append $paths "/webhooks" }}{{ end }}
 {{- if .expose.api }}{{ $paths = append $paths "/api" }}{{ end }}
 {{- if .expose.console }}
-{{- $paths = concat $paths (list "/" "/call" "/calls" "/compare" "/playbook" "/queue" "/rule" "/rules" "/sign-in" "/sign-out" "/static") }}
+{{- $paths = concat $paths (list "/" "/call" "/calls" "/compare" "/deliveries" "/number" "/playbook" "/queue" "/reports" "/rule" "/rules" "/search" "/sign-in" "/sign-out" "/static") }}
 {{- end }}
 {{- if not $paths }}{{ fail "ingress.expose leaves nothing to route" }}{{ end }}
 apiVersion: networking.k8s.io/v1
