@@ -1,11 +1,11 @@
-"""What the phrase list heard and what the model answered."""
+"""What the phrase list and the local model heard, and what the hosted model answered."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from schemas.base import Contract
-from schemas.disposition import Callback, Evidence, Finding
+from schemas.disposition import Callback, Evidence, Finding, Flag
 from schemas.markers import MarkerProfile
 
 
@@ -17,11 +17,14 @@ class Hint(Contract):
 
 
 class Heard(Contract):
-    """The phrase list's reading of a call: at most one finding a dimension."""
+    """What the phrase list and the local model make of a call, the stronger findings first."""
 
     dictionary_version: str
+    # None where the local model did not read the call.
+    local_model_version: str | None = None
     findings: list[Finding] = Field(default_factory=list)
     hints: list[Hint] = Field(default_factory=list)
+    flags: list[Flag] = Field(default_factory=list)
     callback: Callback | None = None
     # With REASSIGNED: the business still answers, and only the contact has left.
     business_remains: bool = False
@@ -29,6 +32,8 @@ class Heard(Contract):
     person_before_machine: bool = False
     # The callee gave nothing beyond greetings, "yes, speaking", "who is this?" and the like.
     said_little: bool = False
+    # The callee spoke a language that neither reader knows well.
+    unreadable_language: bool = False
 
 
 class Usage(Contract):

@@ -100,6 +100,8 @@ def opted_out(decided: Disposition, opt_out: Entry) -> Disposition:
         headline="do_not_call",
         decided_by="d5Compliance",
         vector=decided.vector.model_copy(update={"d5Compliance": opt_out}),
+        review_reasons=[reason for reason in decided.review_reasons if reason == "flagged"],
+        flags=decided.flags,
     )
 
 

@@ -133,6 +133,7 @@ def _data(
             completion_tokens=answer.usage.completion_tokens,
             cost_usd=answer.usage.cost_usd,
             dictionary_version=state.resolved.heard.dictionary_version,
+            local_model_version=state.resolved.heard.local_model_version,
             rules_version=answer.rules_version,
             reasoning=answer.reasoning,
         ),

@@ -33,7 +33,8 @@ def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) 
         headline=headline,
         decided_by=decided_by,
         vector=Vector(**vector),
-        review_reasons=review_reasons(call, vector, headline, decided_by, heard, answer),
+        review_reasons=review_reasons(call, vector, headline, decided_by, heard, answer, policy),
+        flags=heard.flags,
         callback=heard.callback or answer.callback or _bare_callback(headline),
         business_remains=party is not None
         and party.value == "REASSIGNED"

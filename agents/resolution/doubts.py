@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from agents.resolution.contradictions import words_contradict_provider
+from agents.resolution.policy import Policy
 from agents.resolution.waterfall import walk
 from schemas.call import CallFacts
 from schemas.disposition import (
@@ -35,22 +36,31 @@ def review_reasons(
     decided_by: Dimension | None,
     heard: Heard,
     answer: ModelAnswer,
+    policy: Policy,
 ) -> list[ReviewReason]:
     """The reasons, most harmful first."""
     unsure = decided_by is not None and vector[decided_by].confidence < MIN_CONFIDENCE
     guessed = {n for n, turn in enumerate(call.turns) if turn.speaker_guessed}
+    flagged = any(flag.name in policy.holding_flags for flag in heard.flags)
+    doubts: dict[ReviewReason, bool]
     if headline == "do_not_call":
-        if any(quoted.turn in guessed for quoted in vector["d5Compliance"].evidence):
-            return ["unknown_speaker"]
         # The number is suppressed whoever answered, so no other doubt changes anything.
-        return ["low_confidence"] if unsure else []
+        unattributed = any(quoted.turn in guessed for quoted in vector["d5Compliance"].evidence)
+        doubts = {
+            "flagged": flagged,
+            "unknown_speaker": unattributed,
+            "low_confidence": unsure and not unattributed,
+        }
+        return [reason for reason, holds in doubts.items() if holds]
 
     hinted = {hint.kind for hint in heard.hints}
     party_settled = any(finding.dimension == "d2Party" for finding in answer.findings)
-    doubts: dict[ReviewReason, bool] = {
+    doubts = {
         "possible_opt_out": (
             ("opt_out" in hinted and not answer.no_opt_out) or call.opt_out_signal == "unclear_key"
         ),
+        "flagged": flagged,
+        "unreadable_language": heard.unreadable_language and not answer.no_opt_out,
         "steps_disagree": (
             _steps_disagree(vector, headline)
             or words_contradict_provider(call, vector, decided_by, heard)
