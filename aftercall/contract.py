@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from pydantic import AwareDatetime, BaseModel, Field
@@ -48,6 +48,14 @@ class GenericCall(Contract):
     successful: bool | None = None
     in_voicemail: bool | None = None
     summary: str | None = None
+    channel: Literal["voice", "sms"] = "voice"
+    agent_version: str | None = None
+    own_number: str | None = Field(default=None, description="Our end of the call.")
+    provider_cost_usd: float | None = Field(default=None, ge=0)
+    recording_url: str | None = None
+    analysis: dict[str, Any] = Field(
+        default={}, description="Your own findings. `do_not_call: true` is an opt-out."
+    )
     metadata: dict[str, Any] = Field(
         default={}, description="Join keys such as `lead_id`, and names such as `contact_name`."
     )

@@ -11,6 +11,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -19,6 +20,8 @@ from agents.redaction import DEFAULT_KEYS
 from agents.resolution import Policy
 from schemas.disposition import Headline, NextAction
 from schemas.markers import MarkerVersion
+from schemas.providers.options import ReaderOptions
+from schemas.providers.phones import DEFAULT_REGION, REGIONS
 
 
 def _split(value: object) -> object:
@@ -67,6 +70,11 @@ class PipelineSettings(BaseSettings):
     kafka_session_timeout_s: float = Field(default=15, ge=6, le=30)
     stuck_after_s: PositiveFloat = 300
 
+    # Reading
+    region: str = DEFAULT_REGION
+    opt_out_fields: Annotated[tuple[str, ...], NoDecode, Commas] = ()
+    keep_recording_links: bool = False
+
     # Deciding
     analysis_wait_s: NonNegativeFloat = 120
     keys: Annotated[tuple[str, ...], NoDecode, Commas] = tuple(DEFAULT_KEYS)
@@ -100,6 +108,14 @@ class PipelineSettings(BaseSettings):
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    @field_validator("region")
+    @classmethod
+    def _known_region(cls, written: str) -> str:
+        region = written.strip().upper().replace("UK", "GB")
+        if region not in REGIONS:
+            raise ValueError("should be a country's two-letter code, such as US or GB")
+        return region
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if bool(self.kafka_brokers) != bool(self.redis_url):
@@ -112,6 +128,10 @@ class PipelineSettings(BaseSettings):
         if self.won & self.lost:
             raise ValueError("AFTERCALL_WON and AFTERCALL_LOST share a headline")
         return self
+
+    @property
+    def reader_options(self) -> ReaderOptions:
+        return ReaderOptions(self.region, self.opt_out_fields, self.keep_recording_links)
 
     @property
     def policy(self) -> Policy:

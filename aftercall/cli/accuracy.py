@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from aftercall.cli.common import DateOrder, Files, Timezone, fail
+from aftercall.cli.common import DateOrder, Files, Timezone, call_files, fail
 
 commands = typer.Typer()
 
@@ -25,10 +25,9 @@ def evaluate(
 
     from aftercall.cli.output.evaluation import as_text
     from aftercall.commands.accuracy.evaluation import evaluate_files
-    from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 
-    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    rows = call_files(files, timezone, date_order)
     report = asyncio.run(evaluate_files(rows, load_settings(), ask_model=model))
     if not report.calls:
         fail('no labelled call to score: each needs "expected", such as {"d2": "GATEKEEPER"}')
@@ -48,10 +47,9 @@ def explain(
 
     from aftercall.cli.output.explanation import as_text
     from aftercall.commands.accuracy.evaluation import decide_one
-    from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 
-    rows = CallFiles([file], timezone=timezone, date_order=date_order)
+    rows = call_files([file], timezone, date_order)
     events = [row.call for row in rows if row.call.call_id == call_id]
     if not events:
         fail(f"{file} has no finished call with the id {call_id}")

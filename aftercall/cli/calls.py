@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from aftercall.cli.common import DateOrder, Files, Timezone, counted
+from aftercall.cli.common import DateOrder, Files, Timezone, call_files, counted
 
 commands = typer.Typer()
 
@@ -21,14 +21,13 @@ def run(
 
     from aftercall.cli.output import run as report
     from aftercall.commands.run import decide_all
-    from aftercall.files import CallFiles
     from aftercall.settings import load_settings
     from streams.clock import utc_now
     from streams.errors import cause_of
     from streams.steps import Steps, open_model
 
     settings, totals = load_settings(), report.Totals()
-    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    rows = call_files(files, timezone, date_order)
     failed: list[str] = []
 
     def on_failure(call_id: str, error: Exception) -> None:
@@ -76,10 +75,9 @@ def send(files: Files, timezone: Timezone = None, date_order: DateOrder = None) 
     import asyncio
 
     from aftercall.commands import send as sending
-    from aftercall.files import CallFiles
     from aftercall.settings import load_settings
 
-    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    rows = call_files(files, timezone, date_order)
     sent = asyncio.run(sending.send(load_settings(), ((row.record, row.call) for row in rows)))
     typer.echo(f"sent {counted(sent, 'call')}", err=True)
     raise typer.Exit(bool(rows.faults))
@@ -90,11 +88,10 @@ def redact(files: Files, timezone: Timezone = None, date_order: DateOrder = None
     """Print each call without its personal data, one a line, turn for turn."""
     import orjson
 
-    from aftercall.files import CallFiles
     from agents.redaction import redact_call
     from streams.clock import utc_now
 
-    rows = CallFiles(files, timezone=timezone, date_order=date_order)
+    rows = call_files(files, timezone, date_order)
     for row in rows:
         call = redact_call(row.call, received_at=utc_now())
         turns = [{"speaker": turn.speaker, "text": turn.text} for turn in call.turns]

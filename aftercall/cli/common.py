@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
 import typer
 
 if TYPE_CHECKING:
+    from aftercall.files import CallFiles
     from streams.backend import Backend
 
 T = TypeVar("T")
@@ -51,6 +52,14 @@ def with_store(work: "Callable[[Backend], Awaitable[T]]", *, catch_up: bool = Tr
             return await work(backend)
 
     return asyncio.run(run())
+
+
+def call_files(paths: list[Path], timezone: str | None, date_order: str | None) -> "CallFiles":
+    from aftercall.files import CallFiles
+    from aftercall.settings import load_settings
+
+    options = load_settings().reader_options
+    return CallFiles(paths, options, timezone=timezone, date_order=date_order)
 
 
 def counted(count: int, noun: str) -> str:

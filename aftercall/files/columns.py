@@ -6,9 +6,10 @@ from datetime import datetime
 
 from aftercall.files.dates import Dates
 from schemas.base import BadRecord
-from schemas.providers import generic, normalise_phone, retell
+from schemas.call import Ending
+from schemas.providers import generic, retell, vapi
 from schemas.providers.body import parse_body
-from schemas.providers.fields import Json, flag, seconds
+from schemas.providers.fields import Json, dollars, flag, seconds
 
 # Our name for a column, and the names it goes by, best first. Case and punctuation are ignored.
 _NAMES = {
@@ -27,19 +28,40 @@ _NAMES = {
     "ended_at": ("ended_at", "end_time"),
     "duration": ("duration_s", "call_duration", "duration", "duration_seconds", "duration_sec"),
     "phone": ("phone", "phone_number", "number"),
-    "to": ("to", "to_number"),
-    "from": ("from", "from_number"),
+    "to": ("to", "to_number", "called_number", "number_dialed", "dialed_number"),
+    "from": ("from", "from_number", "caller_id", "caller_number"),
+    "own_number": (
+        "own_number",
+        "our_number",
+        "agent_number",
+        "agent_phone_number",
+        "assistant_phone_number",
+    ),
     "direction": ("direction",),
     "ending": ("ending",),
-    "reason": ("disconnection_reason", "end_reason"),
+    "reason": ("disconnection_reason", "end_reason", "ended_reason"),
     "status": ("call_status",),
     "type": ("call_type", "type"),
     "summary": ("summary", "call_summary"),
     "successful": ("successful", "call_successful"),
     "in_voicemail": ("in_voicemail", "voicemail"),
     "agent_id": ("agent_id",),
+    "agent_version": ("agent_version", "assistant_version", "prompt_version"),
+    "cost": ("provider_cost_usd", "cost", "cost_usd", "call_cost", "total_cost"),
+    "recording_url": ("recording_url", "recording", "recording_link"),
+    "channel": ("channel", "medium"),
 }
 _CONTENT = {"transcript", "log", "reason", "ending"}
+# Any other column that may hold the callee's number, such as "Mobile" or "Customer Phone 2".
+_PHONE_COLUMN = re.compile(
+    r"(?:(?:customer|contact|lead|callee|client|prospect|user|recipient|destination|primary|main"
+    r"|home|work|business|direct|cell|mobile)_?)*"
+    r"(?:phone|telephone|tel|mobile|cell|msisdn)_?(?:number|num|no|e164)?_?[0-9]?"
+    r"|(?:customer|contact|callee|recipient|destination)_?(?:number|no)"
+)
+# A team may have these among its join keys.
+_ALSO_METADATA = {"own_number", "agent_version", "cost", "channel"}
+_EXACT = ("call_id", "phone", "to", "from")
 _TOTALS = {"total", "totals", "grand_total", "subtotal", "sum"}
 _BLANKS = ("", "-", "n/a", "#n/a", "na", "nan", "null", "none", "\\n")
 _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
@@ -81,7 +103,9 @@ class Table:
         for name, cell in zip(self.names, cells, strict=False):
             if name and cell.lower() not in _BLANKS:
                 others.setdefault(name, cell)
-        row = {ours: others.pop(name) for ours, name in self.ours.items() if name in others}
+        row = {ours: others[name] for ours, name in self.ours.items() if name in others}
+        for ours in row.keys() - _ALSO_METADATA:
+            del others[self.ours[ours]]
         if self.ours.get("started_at") == "time" and "date" in others:
             row["started_at"] = f"{others.pop('date')} {row.get('started_at', '')}"
         has_call = bool(row.keys() & _CONTENT)
@@ -92,56 +116,67 @@ class Table:
             return None
         if len(cells) < len(self.names) and not has_call:
             raise BadRecord("the row has fewer cells than the header")
-        for field in ("call_id", "phone", "to", "from"):
-            if _ROUNDED.fullmatch(row.get(field, "")):
+        numbers = {name: cell for name, cell in others.items() if _PHONE_COLUMN.fullmatch(name)}
+        exact = {self.ours[field]: row[field] for field in _EXACT if field in row}
+        for name, cell in (exact | numbers).items():
+            if _ROUNDED.fullmatch(cell):
                 raise BadRecord(
-                    f"{self.ours[field]}: a spreadsheet has rounded this; format the column as text"
+                    f"{name}: a spreadsheet has rounded this; format the column as text"
                 )
+        _settle_numbers(row, list(numbers.values()))
         from_retell = "log" in self.ours or self.ours.get("reason") == "disconnection_reason"
         labels = _labels(others)
         return (self._retell if from_retell else self._generic)(row, others) | labels
 
     def _retell(self, row: dict[str, str], others: dict[str, str]) -> Json:
         started_at, ended_at = self._times(row, usual_order="mdy")
-        duration_s = self._duration(row)
+        duration_s, cost = self._duration(row), _cost(row)
+        analysis = self._analysis(row, "call_summary", "call_successful")
         return {
             "call_id": row.get("call_id"),
             "agent_id": row.get("agent_id"),
             "call_type": _plain(row.get("type", "")),
             "call_status": _plain(row.get("status", "")),
-            "direction": row.get("direction"),
-            "from_number": row.get("from", row.get("phone")),
-            "to_number": row.get("to", row.get("phone")),
+            "direction": "inbound" if _inbound(row) else row.get("direction"),
+            "from_number": row.get("phone" if _inbound(row) else "own_number"),
+            "to_number": row.get("own_number" if _inbound(row) else "phone"),
+            "agent_version": row.get("agent_version"),
+            "call_cost": {"combined_cost": cost and cost * 100},
+            "recording_url": row.get("recording_url"),
             "start_timestamp": started_at and round(started_at.timestamp() * 1000),
             "end_timestamp": ended_at and round(ended_at.timestamp() * 1000),
             "duration_ms": duration_s and round(duration_s * 1000),
             "disconnection_reason": _reason(row.get("reason", "")),
             "transcript_with_tool_calls": self._transcript(row, "log"),
             "transcript": self._transcript(row, "transcript"),
-            "call_analysis": self._analysis(row, "call_summary", "call_successful"),
+            "call_analysis": analysis | {"custom_analysis_data": _metadata(others)},
             "metadata": _metadata(others),
         }
 
     def _generic(self, row: dict[str, str], others: dict[str, str]) -> Json:
         started_at, ended_at = self._times(row)
-        far_end = "from" if row.get("direction", "").lower() == "inbound" else "to"
-        phone = row.get("phone", row.get(far_end))
         ending = _plain(row.get("ending", ""))
         if ending and ending not in generic.ENDINGS:
             raise BadRecord(f"ending: should be one of {', '.join(generic.ENDINGS)}")
         return {
             "call_id": row.get("call_id"),
             "agent_id": row.get("agent_id"),
-            "direction": row.get("direction"),
-            "phone": phone and normalise_phone(phone),
+            "direction": "inbound" if _inbound(row) else row.get("direction"),
+            "phone": row.get("phone"),
+            "own_number": row.get("own_number"),
+            "agent_version": row.get("agent_version"),
+            "provider_cost_usd": _cost(row),
+            "recording_url": row.get("recording_url"),
+            "channel": row.get("channel", row.get("type")),
             "started_at": started_at and started_at.isoformat(),
             "ended_at": ended_at and ended_at.isoformat(),
             "duration_s": self._duration(row),
-            "ending": ending,
+            "ending": ending or _ending_of(row.get("reason", "")),
             "end_reason": _reason(row.get("reason", "")),
             "transcript": self._transcript(row, "transcript"),
             **self._analysis(row, "summary", "successful"),
             "metadata": _metadata(others),
+            "analysis": _metadata(others),
         }
 
     def _times(
@@ -192,10 +227,42 @@ class Table:
         return value
 
 
+def _inbound(row: dict[str, str]) -> bool:
+    return (row.get("direction") or row.get("type", "")).lower().startswith("inbound")
+
+
+def _settle_numbers(row: dict[str, str], others: list[str]) -> None:
+    """Leaves the far end's number under `phone`, and ours under `own_number`."""
+    far_end, near_end = ("from", "to") if _inbound(row) else ("to", "from")
+    if phone := row.get("phone") or row.get(far_end) or next(iter(others), None):
+        row["phone"] = phone
+    if near_end in row:
+        row.setdefault("own_number", row[near_end])
+
+
+def _cost(row: dict[str, str]) -> float | None:
+    written = row.get("cost", "").upper().replace("USD", "").strip("US$ ")
+    return dollars(written.replace(",", "" if "." in written else "."))
+
+
+def _ending_of(reason: str) -> Ending | None:
+    """What Retell's or Vapi's end reason proves, as a code or as a dashboard prints it."""
+    plain = _plain(reason)
+    known = generic.ENDINGS.get(plain) or retell.ENDINGS.get(plain)
+    ending = known or vapi.ending_of("-".join(reason.lower().replace("_", " ").split()))
+    return None if ending == "unknown" else ending
+
+
 def _reason(written: str) -> str:
     """A dashboard may print "User Hangup". Other words stay as they are, and are not a code."""
     plain = _plain(written)
-    return plain if plain in retell.ENDINGS or plain.startswith("error_") else written
+    if plain in retell.ENDINGS or plain.startswith("error_"):
+        return plain
+    return (
+        plain.replace("_", "-")
+        if plain.startswith(("customer_", "assistant_")) and _ending_of(written)
+        else written
+    )
 
 
 def _labels(others: dict[str, str]) -> Json:

@@ -25,6 +25,7 @@ from schemas.base import BadRecord
 from schemas.call import Call
 from schemas.providers import provider_of, read_call
 from schemas.providers.fields import Json
+from schemas.providers.options import DEFAULT_OPTIONS, ReaderOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +91,15 @@ class CallFiles(_Files):
     _suffixes = JSON_SUFFIXES + CSV_SUFFIXES
 
     def __init__(
-        self, paths: list[Path], *, timezone: str | None = None, date_order: str | None = None
+        self,
+        paths: list[Path],
+        options: ReaderOptions = DEFAULT_OPTIONS,
+        *,
+        timezone: str | None = None,
+        date_order: str | None = None,
     ) -> None:
         super().__init__(paths)
+        self._options = options
         self._timezone, self._date_order = timezone, date_order
         self.skipped = 0
 
@@ -127,7 +134,7 @@ class CallFiles(_Files):
             for field in ("started_at", "ended_at"):
                 if isinstance(written := record.get(field), str) and written.strip():
                     record[field] = self._dates.read(field, written).isoformat()
-        call = read_call(record, provider)
+        call = read_call(record, provider, self._options)
         unheard = call and call.transcript_missing and call.ending in ("answered", "unknown")
         if unheard and found.in_list_reply:
             raise BadRecord(

@@ -52,7 +52,7 @@ async def _receive(provider: Provider, request: Request, service: Service) -> We
     ):
         raise HTTPException(401, "the signature is missing, wrong or stale")
     try:
-        call = read_body(body, provider)
+        call = read_body(body, provider, service.settings.reader_options)
     except BadRecord as error:
         raise HTTPException(400, str(error)) from None
     if call is None:

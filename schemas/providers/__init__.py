@@ -8,11 +8,22 @@ from typing import Protocol
 from schemas.base import BadRecord
 from schemas.call import Call, Provider
 from schemas.providers import bland, elevenlabs, generic, retell, vapi
+from schemas.providers.assemble import assemble
 from schemas.providers.body import parse_body
-from schemas.providers.fields import Json
+from schemas.providers.fields import Json, mapping
+from schemas.providers.options import DEFAULT_OPTIONS, ReaderOptions
 from schemas.providers.phones import normalise_phone
+from schemas.providers.report import Report
 
-__all__ = ["LIST_FIELDS", "normalise_phone", "provider_of", "read_body", "read_call"]
+__all__ = [
+    "LIST_FIELDS",
+    "ReaderOptions",
+    "as_backfill",
+    "normalise_phone",
+    "provider_of",
+    "read_body",
+    "read_call",
+]
 
 # Where the providers' list replies keep their calls.
 LIST_FIELDS = ("items", "calls", "conversations", "results", "data")
@@ -21,7 +32,7 @@ LIST_FIELDS = ("items", "calls", "conversations", "results", "data")
 class Reader(Protocol):
     def recognises(self, record: Json) -> bool: ...
 
-    def read(self, record: Json) -> Call | None: ...
+    def read(self, record: Json) -> Report | None: ...
 
 
 # In the order in which they are asked whether a record is theirs.
@@ -34,19 +45,30 @@ _READERS: dict[Provider, Reader] = {
 }
 
 
-def read_body(body: bytes, provider: Provider | None = None) -> Call | None:
+def read_body(
+    body: bytes, provider: Provider | None = None, options: ReaderOptions = DEFAULT_OPTIONS
+) -> Call | None:
     """`read_call` on raw JSON, within the limits of size and nesting."""
-    return read_call(parse_body(body), provider)
+    return read_call(parse_body(body), provider, options)
 
 
-def read_call(record: object, provider: Provider | None = None) -> Call | None:
+def read_call(
+    record: object, provider: Provider | None = None, options: ReaderOptions = DEFAULT_OPTIONS
+) -> Call | None:
     """The finished call in a webhook body or a bare call object.
 
     None is an event to acknowledge and skip. Raises `BadRecord`, and nothing else.
     """
     if not isinstance(record, dict):
         raise BadRecord("a call should be a JSON object")
-    return _READERS[provider or provider_of(record)].read(record)
+    report = _READERS[provider or provider_of(record)].read(record)
+    backfilled = mapping(record.get("aftercall")).get("backfilled") is True
+    return assemble(report, options, backfilled=backfilled) if report else None
+
+
+def as_backfill(record: Json) -> Json:
+    """The record, marked as history. The mark is in the body so that it survives a replay."""
+    return record | {"aftercall": {"backfilled": True}}
 
 
 def provider_of(record: Json) -> Provider:

@@ -1,56 +1,46 @@
 """The last step of every reader: the rules that hold whoever carried the call."""
 
+import re
 from collections import deque
 from collections.abc import Mapping
-from datetime import datetime
+
+from pydantic import TypeAdapter
 
 from schemas.base import BadRecord
-from schemas.call import Call, Direction, Ending, Provider, Turn
+from schemas.call import Call, Turn
 from schemas.providers.fields import flag, text
 from schemas.providers.limits import MAX_TEXT_CHARS, MAX_VARIABLE_CHARS, MAX_VARIABLES
-from schemas.providers.phones import normalise_phone
+from schemas.providers.opt_outs import opt_out_signal
+from schemas.providers.options import ReaderOptions
+from schemas.providers.phones import is_e164, normalise_phone
+from schemas.providers.report import Report
+from schemas.providers.scrubbing import MARK, with_placeholders
 from schemas.providers.transcript import TOO_MUCH_TEXT
 
 _HEARD_ON_THE_CALL = ("collected", "analysis")
+# These two pass redaction as they are, so free text is not taken for either.
+_VERSION = re.compile(r"[\w .:+/#()-]{1,80}")
+_LINK = re.compile(r"https?://[!-~]{1,4000}")
+
+# Making all the turns at once is quicker than making them singly.
+_as_turns = TypeAdapter(list[Turn]).validator.validate_python
 
 
-def identifier(field: str, value: object) -> str:
-    call_id = text(value).strip()
-    if not call_id:
-        raise BadRecord(
-            f"{field}: is missing" if value in (None, "") else f"{field}: should be text"
-        )
-    if len(call_id) > 200 or not call_id.isprintable():
-        raise BadRecord(f"{field}: should be at most 200 printable characters")
-    return call_id
-
-
-def assemble(
-    provider: Provider,
-    call_id: str,
-    *,
-    direction: Direction,
-    phone: object,
-    ended_at: datetime | None,
-    duration_s: float | None,
-    ending: Ending,
-    end_reason: str | None,
-    turns: list[Turn] | None,
-    variables: Mapping[str, object],
-    summary: object = None,
-    successful: bool | None = None,
-    in_voicemail: bool | None = None,
-    handed_over: bool = False,
-    sent_at: datetime | None = None,
-    final: bool = True,
-) -> Call:
-    """`turns` is None where there was no transcript; `handed_over`, that a transfer was made."""
-    summary = text(summary).strip() if isinstance(summary, str) else ""
-    if len(summary) + sum([len(turn.text) for turn in turns or ()]) > MAX_TEXT_CHARS:
+def assemble(report: Report, options: ReaderOptions, *, backfilled: bool = False) -> Call:
+    lines = report.lines or []
+    summary = text(report.summary).strip() if isinstance(report.summary, str) else ""
+    if len(summary) + sum([len(line["text"]) for line in lines]) > MAX_TEXT_CHARS:
         raise BadRecord(TOO_MUCH_TEXT)
+    said = [
+        line | {"text": with_placeholders(line["text"])} if "[" in line["text"] else line
+        for line in lines
+        if line["medium"] != "keypad"
+    ]
 
     # A mailbox that answers after a transfer is the colleague's, not the callee's.
-    if handed_over and (ending in ("voicemail", "ivr") or (ending == "answered" and in_voicemail)):
+    ending, in_voicemail = report.ending, report.in_voicemail
+    mailbox = ending in ("voicemail", "ivr") or (ending == "answered" and in_voicemail)
+    if report.handed_over and mailbox:
         ending = "transferred"
     if ending == "transferred" and in_voicemail:
         in_voicemail = None
@@ -58,28 +48,47 @@ def assemble(
     # Not what the call itself collected: a band may well say yes to a "rehearsal".
     rehearsal = any(
         flag(fields["rehearsal"])
-        for source, fields in variables.items()
+        for source, fields in report.variables.items()
         if isinstance(fields, dict) and "rehearsal" in fields and source not in _HEARD_ON_THE_CALL
     )
+    variables = _flatten(report.variables)
+    version = text(report.agent_version).strip() or variables.get("agent_version", "")
+    link = text(report.recording_url).strip() if options.keep_recording_links else ""
     return Call(
-        call_id=call_id,
-        provider=provider,
+        call_id=report.call_id,
+        provider=report.provider,
         mode="rehearsal" if rehearsal else "real",
-        direction=direction,
-        phone=normalise_phone(text(phone)),
-        ended_at=ended_at,
-        duration_s=duration_s,
-        sent_at=sent_at,
-        final=final,
+        direction=report.direction,
+        phone=_phone(report.phones, options.region),
+        ended_at=report.ended_at,
+        duration_s=report.duration_s,
+        sent_at=report.sent_at,
+        final=report.final,
         ending=ending,
-        end_reason=end_reason,
-        successful=successful,
+        end_reason=report.end_reason,
+        successful=report.successful,
         in_voicemail=in_voicemail,
-        transcript_missing=turns is None,
-        turns=turns or [],
-        summary=summary or None,
-        variables=_flatten(variables),
+        transcript_missing=report.lines is None,
+        turns=_as_turns(said),
+        summary=with_placeholders(summary) or None,
+        opt_out_signal=opt_out_signal(lines, report.analysis, options.opt_out_fields),
+        pressed_keys=len(said) < len(lines),
+        agent_version=version if _VERSION.fullmatch(version) else None,
+        own_number=_phone((report.own_number,), options.region),
+        provider_cost_usd=report.cost_usd,
+        recording_url=link if _LINK.fullmatch(link) else None,
+        backfilled=backfilled,
+        variables=variables,
+        analysis=_flatten({"analysis": report.analysis}) if report.analysis else {},
     )
+
+
+def _phone(written: tuple[object, ...], region: str) -> str | None:
+    """The first whole number, or else the first digits."""
+    phones = [phone for one in written if one and (phone := normalise_phone(text(one), region))]
+    if len(phones) > 1:
+        phones.sort(key=is_e164, reverse=True)
+    return phones[0] if phones else None
 
 
 def _flatten(sources: Mapping[str, object]) -> dict[str, str]:
@@ -102,7 +111,7 @@ def _flatten(sources: Mapping[str, object]) -> dict[str, str]:
                 waiting.append((name, value))
                 continue
             written = str(value).lower() if isinstance(value, bool) else text(value).strip()
-            if not written or len(written) > MAX_VARIABLE_CHARS:
+            if not written or len(written) > MAX_VARIABLE_CHARS or MARK.fullmatch(written):
                 continue
             if named.setdefault(name, written) != written:
                 named.setdefault(f"{parent}_{name}", written)

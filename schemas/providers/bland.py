@@ -4,13 +4,13 @@ import re
 from datetime import datetime
 from functools import partial
 
-from schemas.call import Call, Ending
-from schemas.providers.assemble import assemble, identifier
+from schemas.call import Ending
 from schemas.providers.fields import (
     Json,
     after,
     between,
     code,
+    dollars,
     flag,
     mapping,
     moment,
@@ -18,7 +18,8 @@ from schemas.providers.fields import (
     text,
     word,
 )
-from schemas.providers.transcript import SPEAKERS, Spoken, read_turns, spoken
+from schemas.providers.report import Report, identifier
+from schemas.providers.transcript import Line, line, read_lines
 
 STATUSES: dict[str, Ending] = {
     "completed": "answered",
@@ -50,7 +51,7 @@ def recognises(record: Json) -> bool:
     return not _OWN_FIELDS.isdisjoint(record) or {"call_id", "category", "message"} <= record.keys()
 
 
-def read(record: Json) -> Call | None:
+def read(record: Json) -> Report | None:
     status = word(record.get("status"))
     if word(record.get("event_type")) in _LATER_EVENTS:
         return None
@@ -68,32 +69,38 @@ def read(record: Json) -> Call | None:
     inbound = flag(record.get("inbound"))
     copies = [(field, record.get(field)) for field in ("transcripts", "concatenated_transcript")]
     given = mapping(record.get("variables"))
-    return assemble(
-        "bland",
-        call_id,
+    return Report(
+        provider="bland",
+        call_id=call_id,
         direction="inbound" if inbound else "outbound" if record.get("to") else "web",
-        phone=record.get("from" if inbound else "to"),
+        phones=(record.get("from" if inbound else "to"), given.get("from" if inbound else "to")),
         ended_at=after(started_at or moment(record.get("created_at")), duration_s),
         duration_s=duration_s,
         ending=_ending(record, status),
         end_reason=code(status, STATUSES),
-        turns=read_turns(copies, partial(_turn, started_at)),
+        lines=read_lines(copies, partial(_line, started_at)),
         summary=record.get("summary"),
+        analysis=record.get("analysis"),
+        agent_version=record.get("pathway_version")
+        or record.get("version_number")
+        or record.get("agent_version_id"),
+        own_number=record.get("to" if inbound else "from"),
+        cost_usd=dollars(record.get("price")),
+        recording_url=record.get("recording_url"),
         variables={
             "agent_id": text(record.get("pathway_id")),
             "metadata": record.get("metadata"),
             "request": record.get("request_data"),
             "dynamic": given,
+            "batch": {"batch_id": record.get("batch_id"), "campaign_id": record.get("campaign_id")},
             "analysis": record.get("analysis"),
         },
     )
 
 
-def _turn(started_at: datetime | None, entry: Json) -> Spoken | None:
-    speaker = SPEAKERS.get(word(entry.get("user")))
-    if not speaker:
-        return None
-    return spoken(speaker, entry.get("text"), between(started_at, moment(entry.get("created_at"))))
+def _line(started_at: datetime | None, entry: Json) -> Line | None:
+    time = between(started_at, moment(entry.get("created_at")))
+    return line(entry.get("user"), entry.get("text"), time)
 
 
 def _ending(record: Json, status: str) -> Ending:

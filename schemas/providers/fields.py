@@ -10,6 +10,7 @@ Json = dict[str, Any]
 # Epoch seconds of the years 2000 and 2100. Outside them a time is a placeholder or a fault.
 _EARLIEST, _LATEST = 946_684_800, 4_102_444_800
 _LONGEST_CALL_S = 7 * 24 * 3600
+_DEAREST_CALL_USD = 100_000
 
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "on", "success", "successful", "pass"), True),
@@ -69,6 +70,13 @@ def seconds(value: object, *, unit_s: float = 1.0) -> float | None:
     if amount is None or not 0 <= amount * unit_s <= _LONGEST_CALL_S:
         return None
     return round(amount * unit_s, 3)
+
+
+def dollars(value: object, *, unit_usd: float = 1.0) -> float | None:
+    amount = number(value)
+    if amount is None or not 0 <= amount * unit_usd <= _DEAREST_CALL_USD:
+        return None
+    return round(amount * unit_usd, 6)
 
 
 def moment(value: object) -> datetime | None:

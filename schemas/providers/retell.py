@@ -1,13 +1,13 @@
-"""Retell: `call_ended` and `call_analyzed` webhooks, and bare call objects."""
+"""Retell: `call_ended` and `call_analyzed` webhooks, bare call objects, and text threads."""
 
 from schemas.base import BadRecord
-from schemas.call import Call, Direction, Ending, Speaker, Turn
-from schemas.providers.assemble import assemble, identifier
+from schemas.call import Direction, Ending
 from schemas.providers.fields import (
     Json,
     after,
     between,
     code,
+    dollars,
     flag,
     mapping,
     moment,
@@ -16,7 +16,8 @@ from schemas.providers.fields import (
     text,
     word,
 )
-from schemas.providers.transcript import Spoken, read_turns, spoken
+from schemas.providers.report import Report, identifier
+from schemas.providers.transcript import MEDIA, Line, as_texts, line, read_lines
 
 _REASONS: dict[Ending, str] = {
     "opt_out": "user_requested_dnc",
@@ -36,13 +37,6 @@ _REASONS: dict[Ending, str] = {
 }
 ENDINGS = {reason: ending for ending, reasons in _REASONS.items() for reason in reasons.split()}
 
-# A text sent during the call is the callee's own words, and "STOP" is an opt-out.
-_SPEAKERS: dict[str, Speaker] = {
-    "agent": "agent",
-    "user": "user",
-    "sms": "user",
-    "transfer_target": "transfer_target",
-}
 _OWN_FIELDS = frozenset(
     """call_status call_type disconnection_reason call_analysis transcript_object
     transcript_with_tool_calls scrubbed_transcript_with_tool_calls start_timestamp end_timestamp
@@ -53,13 +47,16 @@ _OWN_FIELDS = frozenset(
 def recognises(record: Json) -> bool:
     return (
         "event" in record
+        or "chat_type" in record
         or "call_id" in mapping(record.get("call"))
         or not _OWN_FIELDS.isdisjoint(record)
     )
 
 
-def read(record: Json) -> Call | None:
+def read(record: Json) -> Report | None:
     event = word(record.get("event"))
+    if event in ("chat_ended", "chat_analyzed") or "chat_id" in record:
+        return _text_thread(mapping(record.get("chat")) or record, record)
     if "call" in record or (event and "call_id" not in record):
         if event not in ("call_ended", "call_analyzed", ""):
             return None
@@ -74,12 +71,7 @@ def read(record: Json) -> Call | None:
         return None
 
     log = objects(call.get("transcript_with_tool_calls"))
-    copies = ["transcript_object", "transcript_with_tool_calls", "transcript"]
-    if "sms" in [entry.get("role") for entry in log]:
-        copies.insert(0, "transcript_with_tool_calls")
-    copies.append("scrubbed_transcript_with_tool_calls")
-    turns = read_turns([(field, call.get(field)) for field in copies], _turn)
-
+    lines = _transcript(call, log or objects(call.get("scrubbed_transcript_with_tool_calls")))
     analysis = mapping(call.get("call_analysis") or call.get("scrubbed_call_analysis"))
     in_voicemail = flag(analysis.get("in_voicemail"))
     if reason == "transfer_cancelled" and in_voicemail:
@@ -88,22 +80,27 @@ def read(record: Json) -> Call | None:
     direction = _direction(call)
     started_at, ended_at = moment(call.get("start_timestamp")), moment(call.get("end_timestamp"))
     duration_s = seconds(call.get("duration_ms"), unit_s=0.001)
-    return assemble(
-        "retell",
-        call_id,
+    return Report(
+        provider="retell",
+        call_id=call_id,
         direction=direction,
-        phone=call.get("from_number" if direction == "inbound" else "to_number"),
+        phones=(call.get("from_number" if direction == "inbound" else "to_number"),),
         ended_at=ended_at or after(started_at, duration_s),
         duration_s=between(started_at, ended_at) if duration_s is None else duration_s,
         sent_at=moment(record.get("event_timestamp")),
         final=event != "call_ended",
         ending=_ending(reason, status),
         end_reason=code(reason, ENDINGS),
-        handed_over=_handed_over(call, log, turns or []),
-        turns=turns,
+        handed_over=_handed_over(call, log, lines or []),
+        lines=lines,
         summary=analysis.get("call_summary"),
         successful=flag(analysis.get("call_successful")),
         in_voicemail=in_voicemail,
+        analysis=analysis.get("custom_analysis_data"),
+        agent_version=call.get("agent_version"),
+        own_number=call.get("to_number" if direction == "inbound" else "from_number"),
+        cost_usd=dollars(mapping(call.get("call_cost")).get("combined_cost"), unit_usd=0.01),
+        recording_url=call.get("recording_url") or call.get("scrubbed_recording_url"),
         variables={
             "agent_id": text(call.get("agent_id")),
             "metadata": call.get("metadata") or call.get("scrubbed_metadata"),
@@ -115,13 +112,66 @@ def read(record: Json) -> Call | None:
     )
 
 
-def _turn(entry: Json) -> Spoken | None:
-    speaker = _SPEAKERS.get(word(entry.get("role")))
-    if not speaker:
-        return None
+def _transcript(call: Json, log: list[Json]) -> list[Line] | None:
+    fields = ["transcript_object", "transcript_with_tool_calls", "transcript"]
+    fields.append("scrubbed_transcript_with_tool_calls")
+    lines = read_lines([(field, call.get(field)) for field in fields], _line)
+    if not lines:
+        unstored = call.get("data_storage_setting") == "basic_attributes_only"
+        return None if unstored or call.get("opt_out_sensitive_data_storage") is True else lines
+
+    # Keys and texts are only in the log, whose order ties a key to the agent's offer.
+    if not any(word(entry.get("role")) in MEDIA for entry in log):
+        return lines
+    speech = [said for said in lines if said["medium"] == "speech"]
+    logged = read_lines([("transcript_with_tool_calls", log)], _line) or []
+    unspoken = [said for said in logged if said["medium"] != "speech"]
+    return logged if len(logged) - len(unspoken) >= len(speech) else speech + unspoken
+
+
+def _line(entry: Json) -> Line | None:
     words = entry.get("words")
     start = mapping(words[0]).get("start") if words and isinstance(words, list) else None
-    return spoken(speaker, entry.get("content"), seconds(entry.get("time_sec", start)))
+    said = entry.get("digit", entry.get("content"))
+    return line(entry.get("role"), said, seconds(entry.get("time_sec", start)))
+
+
+def _text_thread(chat: Json, record: Json) -> Report | None:
+    """Retell's type for a thread has no number, so it is also sought among the variables."""
+    if word(chat.get("chat_type")) != "sms_chat":
+        return None
+    given, analysis = (
+        mapping(chat.get("retell_llm_dynamic_variables")),
+        mapping(chat.get("chat_analysis")),
+    )
+    inbound = word(chat.get("direction")) == "inbound"
+    copies = [(field, chat.get(field)) for field in ("message_with_tool_calls", "transcript")]
+    return Report(
+        provider="retell",
+        call_id=identifier("chat_id", chat.get("chat_id")),
+        direction="inbound" if inbound else "outbound",
+        phones=(given.get("user_number"), chat.get("from_number" if inbound else "to_number")),
+        ended_at=moment(chat.get("end_timestamp")),
+        duration_s=None,
+        sent_at=moment(record.get("event_timestamp")),
+        final=word(record.get("event")) != "chat_ended",
+        ending="answered",
+        end_reason="text_thread",
+        lines=as_texts(read_lines(copies, _line)),
+        summary=analysis.get("chat_summary"),
+        successful=flag(analysis.get("chat_successful")),
+        analysis=analysis.get("custom_analysis_data"),
+        agent_version=chat.get("version"),
+        own_number=given.get("agent_number"),
+        cost_usd=dollars(mapping(chat.get("chat_cost")).get("combined_cost"), unit_usd=0.01),
+        variables={
+            "agent_id": text(chat.get("agent_id")),
+            "metadata": chat.get("metadata"),
+            "dynamic": given,
+            "collected": chat.get("collected_dynamic_variables"),
+            "analysis": analysis.get("custom_analysis_data"),
+        },
+    )
 
 
 def _direction(call: Json) -> Direction:
@@ -139,11 +189,11 @@ def _ending(reason: str, status: str) -> Ending:
     return ending
 
 
-def _handed_over(call: Json, log: list[Json], turns: list[Turn]) -> bool:
+def _handed_over(call: Json, log: list[Json], lines: list[Line]) -> bool:
     tools = [entry["type"] for entry in log if "type" in entry]
     return (
         bool(call.get("transfer_end_timestamp") or call.get("transfer_destination"))
-        or "transfer_target" in [turn.speaker for turn in turns]
+        or "transfer_target" in [said["speaker"] for said in lines]
         or "transfer_call" in tools
         or "bridge_transfer" in tools
     )

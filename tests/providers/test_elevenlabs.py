@@ -81,4 +81,6 @@ def test_inbound_and_web_calls_are_told_apart(example):
     body["data"]["metadata"]["phone_call"]["direction"] = "inbound"
     assert (read_call(body).direction, read_call(body).phone) == ("inbound", "+14155550163")
     del body["data"]["metadata"]["phone_call"]
+    assert (read_call(body).direction, read_call(body).phone) == ("outbound", "+14155550163")
+    del body["data"]["conversation_initiation_client_data"]
     assert (read_call(body).direction, read_call(body).phone) == ("web", None)

@@ -22,8 +22,9 @@ ELSEWHERE = {
     "retell": """collected_dynamic_variables contact_dynamic_variables custom_sip_headers tool_calls
         pre_session_transcript_with_tool_calls transfer_destination public_log_url access_token""",
     "vapi": "summary transcript messages destination monitor phoneNumber assistant metadata",
-    "elevenlabs": "user_id agent_name",
-    "bland": "analysis citations pathway_logs corrected_transcript disposition_tag batch_id",
+    "elevenlabs": "user_id agent_name version_id",
+    "bland": """analysis citations pathway_logs corrected_transcript disposition_tag batch_id
+        pathway_version""",
     "generic": "variables end_reason direction",
 }
 
@@ -41,8 +42,8 @@ def last_call(path):
 
 
 def past_redaction(resolved):
-    """Everything that moves on, but for the two fields that are meant to."""
-    return resolved.model_dump_json(exclude={"call": {"phone", "keys"}})
+    """Everything that moves on, but for the fields that are meant to."""
+    return resolved.model_dump_json(exclude={"call": {"phone", "own_number", "keys"}})
 
 
 @pytest.mark.parametrize("form", FORMS)

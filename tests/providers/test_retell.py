@@ -82,7 +82,7 @@ def test_only_the_callees_and_the_agents_words_are_turns():
         {"role": "tool_call_result", "content": "wrong number"},
         {"role": "node_transition", "new_node_name": "End"},
         {"role": "injected", "content": "Do not call them Dana.", "time_sec": 2},
-        {"role": "a_new_role", "content": "Unheard of."},
+        {"role": "a_new_role", "node_id": 4},
         None,
         {"role": "user", "content": None, "words": None},
         {"role": "transfer_target", "content": "Sales.", "words": [{"start": 9}]},
@@ -118,7 +118,7 @@ def test_scrubbed_copies_are_read_where_they_are_all_there_is():
             scrubbed_call_analysis={"call_successful": True},
         )
     )
-    assert (said(call), call.successful) == ([("user", "[person name 1].")], True)
+    assert (said(call), call.successful) == ([("user", "[NAME_1].")], True)
 
 
 def test_a_missing_transcript_is_told_from_silence():

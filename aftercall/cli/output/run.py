@@ -54,6 +54,7 @@ class Totals:
     headlines: Counter[str] = field(default_factory=Counter)
     answered: int = 0
     queued: int = 0
+    opt_outs_without_number: int = 0
     model_failed: int = 0
     cost_usd: float = 0
 
@@ -61,6 +62,7 @@ class Totals:
         self.headlines[record.headline] += 1
         self.answered += record.disposition_vector.value("d1Connection") == "HUMAN"
         self.queued += record.needs_review
+        self.opt_outs_without_number += "opt_out_without_number" in record.review_reasons
         self.model_failed += record.extraction.status == "failed"
         self.cost_usd += record.extraction.cost_usd
 
@@ -73,6 +75,11 @@ class Totals:
             f"{self.queued:,} for review ({self.queued / calls:.1%})",
             ", ".join(f"{name} {count:,}" for name, count in self.headlines.most_common()),
         ]
+        if self.opt_outs_without_number:
+            lines.append(
+                f"warning: {counted(self.opt_outs_without_number, 'opt-out')} with no readable "
+                "number cannot be suppressed; check the phone field and AFTERCALL_REGION"
+            )
         if self.cost_usd or self.model_failed:
             lines.append(f"model: ${self.cost_usd:.4f}, {self.model_failed:,} requests failed")
         return "\n".join(lines)
