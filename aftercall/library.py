@@ -22,8 +22,8 @@ async def decide(payloads: Iterable[Mapping[str, object]]) -> list[CallRecord]:
     settings = load_settings()
     if isinstance(payloads, Mapping | str | bytes) or not isinstance(payloads, Iterable):
         raise BadRecord("decide takes a list of calls; put a single call in a list")
-    records = (dict(p) if isinstance(p, Mapping) else p for p in payloads)
-    calls = filter(None, (read_call(record, None, settings.reader_options) for record in records))
+    bodies = (dict(p) if isinstance(p, Mapping) else p for p in payloads)
+    calls = filter(None, (read_call(body, None, settings.reader_options) for body in bodies))
     async with open_model(settings) as model:
         records = decide_all(calls, Steps(settings, model), utc_now, _raise)
         return [record async for record in records]

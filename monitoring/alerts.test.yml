@@ -154,6 +154,19 @@ tests:
         eval_time: 275m
         exp_samples: [{ labels: '{alertname="AftercallPossibleOptOutsWaiting"}', value: 1 }]
 
+  - name: an opt-out with no number fires until a reviewer has dealt with it
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'aftercall_review_backlog_calls{queue="opt_out_without_number"}', values: 0x9 1x9 0x9 }
+      - { series: 'aftercall_review_backlog_calls{queue="other_doubt"}', values: 5x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 8m }
+      - expr: *firing
+        eval_time: 11m
+        exp_samples: [{ labels: '{alertname="AftercallOptOutWithoutNumber"}', value: 1 }]
+      - { expr: *firing, eval_time: 22m }
+
   - name: wrong numbers jump from a tenth of answered calls to a quarter, both kinds together
     interval: 1m
     input_series:

@@ -131,6 +131,14 @@ groups:
           summary: A possible opt-out from over four hours ago still waits for a reviewer.
           runbook_url: docs/runbook.md#possible-opt-outs-waiting
 
+      - alert: AftercallOptOutWithoutNumber
+        expr: max by (namespace) (aftercall_review_backlog_calls{queue="opt_out_without_number"}) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: Someone opted out on a call with no readable number, so no list holds them.
+          runbook_url: docs/runbook.md#opt-out-without-a-number
+
       # Each party's share of the last hour's answered calls, less its share of the last seven days.
       # Under 100 calls an hour, chance alone would move it too far, so there is no value.
       - record: party:aftercall_d2_share_rise:1h

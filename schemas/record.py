@@ -38,6 +38,13 @@ class Verdict(Contract):
     end_reason: str | None = Field(description="The provider's own code.")
     phone: str | None = Field(description="The far end's number, unredacted.")
     keys: dict[str, str] = Field(description="Join keys back to the lead, unredacted.")
+    own_number: str | None = Field(default=None, description="Our end of the call.")
+    agent_version: str | None = None
+    provider_cost_usd: float | None = Field(default=None, description="The provider's charge.")
+    recording_url: str | None = Field(
+        default=None, description="Only if a setting keeps it, and as long as the transcript."
+    )
+    backfilled: bool = Field(default=False, description="History, fetched by `aftercall pull`.")
     headline: Headline
     source: str | None = Field(description="Who gave the headline; `reviewer` after a review.")
     next_action: NextAction

@@ -41,7 +41,10 @@ def export(
     columns = exporting.csv_columns(kind, load_settings().keys) if form == "csv" else None
     count = with_store(
         lambda backend: write_rows(
-            exporting.rows(backend.tables, kind, selection, flat=form == "csv"), sys.stdout, columns
+            exporting.rows(backend.tables, kind, selection, flat=form == "csv"),
+            sys.stdout,
+            columns,
+            dialled=exporting.dialled_columns(kind),
         )
     )
     typer.echo(f"{count:,} exported", err=True)

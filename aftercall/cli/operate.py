@@ -82,6 +82,7 @@ def erase(
 ) -> None:
     """Remove calls' text for good. An opt-out's number stays on the suppression list."""
     from aftercall.commands.erase import erase as forget
+    from aftercall.settings import load_settings
 
     if not (call_ids or phone):
         fail("name a call id, or a number with --phone")
@@ -90,7 +91,7 @@ def erase(
         if phone and not backend.searches_backlog:
             note = "Calls still in a backlog are not found by number; repeat once it clears."
             typer.echo(note, err=True)
-        return await forget(backend, call_ids or [], phone or [])
+        return await forget(backend, call_ids or [], phone or [], load_settings().region)
 
     erased = with_store(run)
     for call_id, known in erased.items():

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from aftercall.commands.rules import forget_calls
-from schemas.providers import normalise_phone
+from schemas.providers.phones import DEFAULT_REGION, earlier_spellings, normalise_phone
 from streams.backend import Backend
 from streams.errors import Refusal
 
@@ -12,15 +12,16 @@ _WAIT_S = 30
 
 
 async def erase(
-    backend: Backend, call_ids: Sequence[str], phones: Sequence[str]
+    backend: Backend, call_ids: Sequence[str], phones: Sequence[str], region: str = DEFAULT_REGION
 ) -> dict[str, bool]:
     """Each call erased, and whether it was known. An unknown id is marked too, in case it is on
     its way."""
     if not all(0 < len(call_id) <= 200 for call_id in call_ids):
         raise Refusal("a call id has 1 to 200 characters")
-    numbers = {normalise_phone(phone) or "" for phone in phones}
+    numbers = {normalise_phone(phone, region) or "" for phone in phones}
     if "" in numbers:
         raise Refusal("--phone takes a number such as +14155550122")
+    numbers |= {old for number in numbers for old in earlier_spellings(number, region)}
     found = {call_id for number in numbers for call_id in await backend.calls_to(number)}
     if not (wanted := sorted({*call_ids, *found})):
         return {}

@@ -41,6 +41,11 @@ class Selection:
         return wanted and self.covers(ended_at(state))
 
 
+def dialled_columns(kind: Kind) -> tuple[str, ...]:
+    """The list of suppressions is for a dialer, and the others are for spreadsheets."""
+    return ("phone",) if kind == "suppressions" else ()
+
+
 def csv_columns(kind: Kind, keys: Sequence[str]) -> Sequence[str]:
     """`keys` are the metadata keys that the settings keep."""
     if kind == "suppressions":
@@ -69,12 +74,13 @@ async def _reviewed(tables: Tables, selection: Selection) -> AsyncIterator[Row]:
             continue
         call, reviewed = state.resolved.call, final_disposition(state)
         facts = {"call_id", "direction", "ended_at", "duration_s", "ending", "end_reason"}
-        facts |= {"successful", "in_voicemail", "summary"}
+        facts |= {"successful", "in_voicemail", "summary", "agent_version"}
         # No turns at all is how the shape says that there was no transcript.
         if not call.transcript_missing:
             facts.add("turns")
         yield call.model_dump(mode="json", include=facts) | {
             "metadata": call.keys,
+            "analysis": {"do_not_call": call.opt_out_signal not in (None, "unclear_key")},
             "expected": {
                 "d2": reviewed.vector.value("d2Party") or "UNKNOWN",
                 "machine": reviewed.vector.value("d1Connection") in RECORDINGS,

@@ -19,8 +19,9 @@ _CONFIRM_S = 60
 
 
 def send_records(records: Iterable[dict[str, object]]) -> int:
-    read = ((record, read_call(record)) for record in records)
-    return asyncio.run(send(load_settings(), ((r, call) for r, call in read if call)))
+    settings = load_settings()
+    read = ((record, read_call(record, None, settings.reader_options)) for record in records)
+    return asyncio.run(send(settings, ((r, call) for r, call in read if call)))
 
 
 async def send(settings: Settings, calls: Iterable[tuple[dict[str, object], Call]]) -> int:

@@ -51,7 +51,7 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
     final, decided, answer = final_disposition(state), resolved.disposition, resolved.answer
     # With the words gone nobody can settle a possible opt-out, so it is taken for one.
     presumed = "possible_opt_out" in final.review_reasons
-    gone: dict[str, object] = {"turns": [], "summary": None}
+    gone: dict[str, object] = {"turns": [], "summary": None, "recording_url": None}
     if erased:
         suppressed = presumed or final.headline == "do_not_call"
         gone |= {"keys": {}, "phone": resolved.call.phone if suppressed else None}

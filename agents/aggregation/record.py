@@ -6,7 +6,8 @@ from typing import Literal
 
 from agents.markers import with_outcome
 from agents.resolution import Policy, next_action, said_little, with_reviews
-from schemas.disposition import Disposition, Headline
+from schemas.disposition import NEVER_TIME_OUT, Disposition, Headline
+from schemas.providers.phones import is_e164
 from schemas.record import DispositionData, DispositionEvent, ExtractionReport
 from schemas.state import CallState, Revision
 
@@ -15,10 +16,22 @@ def final_disposition(state: CallState) -> Disposition:
     """What the steps decided, as the reviews leave it."""
     resolved = state.resolved
     assert resolved is not None
-    reviews = state.applied_reviews
-    if not reviews:
-        return resolved.disposition
-    return with_reviews(resolved.disposition, reviews, said_little=was_quiet(state))
+    final, reviews = resolved.disposition, state.applied_reviews
+    if reviews:
+        final = with_reviews(final, reviews, said_little=was_quiet(state))
+    if final.headline == "do_not_call" and _needs_a_number(state):
+        reasons = ["opt_out_without_number", *final.review_reasons]
+        final = final.model_copy(update={"review_reasons": reasons})
+    return final
+
+
+def _needs_a_number(state: CallState) -> bool:
+    """No list can hold this call's number, and no reviewer has been told so."""
+    assert state.resolved is not None
+    if state.text == "erased" or is_e164(state.resolved.call.phone):
+        return False
+    shown = (kept.seen.review_reasons for kept in state.applied_reviews if kept.seen)
+    return not any("opt_out_without_number" in reasons for reasons in shown)
 
 
 def was_quiet(state: CallState) -> bool:
@@ -106,6 +119,11 @@ def _data(
         end_reason=call.end_reason,
         phone=call.phone,
         keys=call.keys,
+        own_number=call.own_number,
+        agent_version=call.agent_version,
+        provider_cost_usd=call.provider_cost_usd,
+        recording_url=call.recording_url,
+        backfilled=call.backfilled,
         headline=disposition.headline,
         previous_headline=previous,
         source="reviewer" if state.applied_reviews else _source(disposition),
@@ -150,7 +168,7 @@ def _review_status(
     state: CallState, disposition: Disposition
 ) -> Literal["none", "queued", "confirmed", "corrected", "timed_out"]:
     if reasons := disposition.review_reasons:
-        return "timed_out" if state.timed_out and "possible_opt_out" not in reasons else "queued"
+        return "timed_out" if state.timed_out and NEVER_TIME_OUT.isdisjoint(reasons) else "queued"
     if reviews := state.applied_reviews:
         return "corrected" if any(kept.review.corrections for kept in reviews) else "confirmed"
     return "none"

@@ -41,6 +41,11 @@ _HARM: tuple[ReviewReason, ...] = get_args(ReviewReason)
 HARM_STEP = 10**12
 
 
+def queue_floor(reason: ReviewReason) -> float:
+    """Calls whose first reason is this one score between this and one `HARM_STEP` above it."""
+    return (_HARM.index(reason) - 0.5) * HARM_STEP
+
+
 def by_headline(mode: Mode, headline: Headline) -> str:
     return f"headline:{mode}:{headline}"
 
@@ -101,7 +106,9 @@ def places(state: CallState | None) -> dict[str, float]:
         if state.resolved.call.mode == "real":
             found |= _for_reviewers(state)
         call = state.resolved.call
-        if state.text == "kept" and (call.turns or call.summary or state.reviews):
+        if state.text == "kept" and (
+            call.turns or call.summary or call.recording_url or state.reviews
+        ):
             found[WITH_TEXT] = call.received_at.timestamp()
     return found
 

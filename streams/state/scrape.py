@@ -48,7 +48,11 @@ async def _read_tables(metrics: Metrics, tables: Tables, now: datetime) -> None:
     )
     [lesser] = await tables.counts([indexes.QUEUE], after=indexes.HARM_STEP / 2)
     metrics.review_backlog.labels("possible_opt_out").set(queued - lesser)
-    metrics.review_backlog.labels("other_doubt").set(lesser)
+    floor = indexes.queue_floor("opt_out_without_number")
+    [from_floor] = await tables.counts([indexes.QUEUE], after=floor)
+    [above] = await tables.counts([indexes.QUEUE], after=floor + indexes.HARM_STEP)
+    metrics.review_backlog.labels("opt_out_without_number").set(from_floor - above)
+    metrics.review_backlog.labels("other_doubt").set(lesser - (from_floor - above))
     metrics.review_backlog.labels("sample").set(sample)
     # Possible opt-outs have the first rank in the queue, so their score is just the call's end.
     oldest = await tables.members(indexes.QUEUE, high=indexes.HARM_STEP / 2, limit=1)

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from aftercall.cli import app
 from aftercall.commands.accuracy.evaluation import evaluate_files
-from aftercall.commands.export import Selection, csv_columns
+from aftercall.commands.export import Selection, csv_columns, dialled_columns
 from aftercall.commands.export import rows as export_rows
 from aftercall.files import CallFiles
 from aftercall.files.writing import write_rows
@@ -25,7 +25,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 async def exported(floor, kind="records", *, as_csv=False, **selection):
     out = io.StringIO(newline="")
     found = export_rows(floor.backend.tables, kind, Selection(**selection), flat=as_csv)
-    count = await write_rows(found, out, csv_columns(kind, floor.settings.keys) if as_csv else None)
+    columns = csv_columns(kind, floor.settings.keys) if as_csv else None
+    count = await write_rows(found, out, columns, dialled=dialled_columns(kind))
     out.seek(0)
     rows = list(csv.DictReader(out) if as_csv else map(json.loads, out))
     assert count == len(rows)
@@ -145,7 +146,7 @@ async def test_reviewed_calls_read_back_are_decided_as_they_were(floor):
         before = stored[row["call_id"]]
         again = await floor.steps.decide(floor.steps.redact(read_call(row), NOW))
         # No step decides by these. The provider's own code for the ending is only passed on.
-        differ = {"provider", "phone", "sent_at", "final", "end_reason"}
+        differ = {"provider", "phone", "own_number", "sent_at", "final", "end_reason"}
         assert again.call.model_dump(exclude=differ) == before.call.model_dump(exclude=differ)
         decided = before.disposition.model_dump_json()
         assert again.disposition.model_dump_json() == decided.replace(
@@ -174,7 +175,7 @@ async def test_suppressions_list_each_number_once_even_if_its_call_is_erased_or_
         ("+14155550103", "expired", "2026-12-03T17:00:00Z"),
     ]
     assert await exported(floor, "suppressions", as_csv=True, since=date(2026, 12, 3)) == [
-        {"phone": "'+14155550103", "call_id": "expired", "opted_out_at": "2026-12-03T17:00:00Z"}
+        {"phone": "+14155550103", "call_id": "expired", "opted_out_at": "2026-12-03T17:00:00Z"}
     ]
 
 

@@ -240,6 +240,13 @@ def test_a_label_of_any_form_starts_a_turn(label):
     assert turns[-1].text == "Never again."
 
 
+@pytest.mark.parametrize("written", [None, "anonymous", "020 7946 0958", "555-0122"])
+async def test_an_opt_out_with_no_readable_number_waits_for_a_person(written):
+    [found] = await aftercall.decide([retell("U: Stop calling me.", to_number=written)])
+    assert (found.next_action, found.review_status) == ("suppress", "queued")
+    assert found.review_reasons == ["opt_out_without_number"]
+
+
 async def test_the_region_makes_a_national_number_readable(monkeypatch):
     monkeypatch.setenv("AFTERCALL_REGION", "gb")
     [found] = await aftercall.decide([retell("U: Stop calling me.", to_number="020 7946 0958")])

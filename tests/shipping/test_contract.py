@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft7Validator, Draft202012Validator
 
 from aftercall import contract
-from schemas.providers import read_call
+from schemas.providers import ReaderOptions, read_call
 from schemas.record import DispositionEvent
 from streams.kafka import topics
 from tests.shipping.programs import ROOT, run
@@ -93,11 +93,17 @@ def test_the_reader_honours_every_field_of_the_published_call_shape():
         "in_voicemail": True,
         "summary": "A mailbox.",
         "metadata": {"lead_id": "L-77"},
+        "channel": "voice",
+        "agent_version": "v3",
+        "own_number": "+14155550100",
+        "provider_cost_usd": 0.07,
+        "recording_url": "https://recordings.test/a.wav",
+        "analysis": {"budget": "500"},
     }
     validator("generic-call").validate(given)
     assert given.keys() == validator("generic-call").schema["properties"].keys()
-    read = read_call(given).model_dump(mode="json")
-    assert holds(read | {"metadata": read["variables"]}, given)
+    read = read_call(given, None, ReaderOptions(keep_recording_links=True)).model_dump(mode="json")
+    assert holds(read | {"metadata": read["variables"], "channel": "voice"}, given)
 
 
 def test_the_example_call_and_the_least_call_fit_the_published_shape():
