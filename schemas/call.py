@@ -111,6 +111,8 @@ class RedactedCall(CallFacts):
 
     received_at: AwareDatetime
     keys: dict[str, str] = Field(default_factory=dict)
+    # Set where another call had this call's id, and `call_id` was derived from it.
+    provider_call_id: str | None = added(None)
 
     @property
     def campaign(self) -> str | None:

@@ -29,6 +29,11 @@ class ExtractionReport(Contract):
 
 class Verdict(Contract):
     call_id: str
+    provider_call_id: str = Field(
+        # Events that an earlier release stored do not have it.
+        default_factory=lambda known: known.get("call_id"),
+        description="The id that the call came with. `call_id` differs if another call had it.",
+    )
     revision: int = Field(description="Rises with every change. The highest wins.")
     provider: Provider
     mode: Mode

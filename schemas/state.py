@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
+from schemas.call import added
 from schemas.disposition import Headline, NextAction, ReviewReason, Value
 from schemas.markers import ImportedMarkers
 from schemas.messages import Message, Parked, Resolved
@@ -40,6 +41,10 @@ class CallState(Message):
     sampled: bool = False
     timed_out: bool = False
     after_opt_out: bool = False
+    # The number has an opt-out that stands, from before this call or after it.
+    number_opted_out: bool = added(False)
+    # Ids that were given to other calls which came under this call's id.
+    derived_ids: tuple[str, ...] = added(())
     text: Literal["kept", "expired", "erased"] = "kept"
     history: list[Revision] = Field(default_factory=list)
     # The latest outbox event, byte for byte, so that a repeat is the same in any release.
@@ -54,6 +59,10 @@ class CallState(Message):
     @property
     def awaits_model(self) -> bool:
         return self.resolved is not None and self.resolved.answer.status == "pending"
+
+    @property
+    def model_was_asked(self) -> bool:
+        return self.resolved is not None and self.resolved.answer.status in ("ok", "failed")
 
     @property
     def applied_reviews(self) -> list[KeptReview]:

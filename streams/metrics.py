@@ -95,6 +95,9 @@ class Metrics:
         self.after_opt_out = self._counter(
             "calls_after_opt_out", "Outbound calls to a number that had opted out.", mode=modes
         )
+        self.reused_ids = self._counter(
+            "reused_call_ids", "Calls that came under another call's id, and were given their own."
+        )
         self.reviews = self._counter(
             "reviews", "Reviews, by what came of them.", result=("confirmed", "corrected", "stale")
         )
@@ -163,6 +166,8 @@ class Metrics:
         assert state.resolved and state.current and state.first_received_at
         mode, decided = state.resolved.call.mode, state.resolved.disposition
         self.calls.labels(state.current.headline, mode).inc()
+        if state.resolved.call.provider_call_id:
+            self.reused_ids.inc()
         self.end_to_end_seconds.observe((now - state.first_received_at).total_seconds())
         if "steps_disagree" in decided.review_reasons:
             self.disagreements.labels(mode).inc()

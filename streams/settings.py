@@ -135,4 +135,6 @@ class PipelineSettings(BaseSettings):
 
     @property
     def policy(self) -> Policy:
-        return Policy(self.trust_provider_success, self.next_actions, self.review_sample)
+        return Policy(
+            self.trust_provider_success, self.next_actions, self.review_sample, region=self.region
+        )

@@ -9,10 +9,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime, timedelta
 from typing import TypeVar
 
+import structlog
+
 from agents.extraction.gate import awaits_analysis
 from schemas.call import Call
 from schemas.extraction import Heard
-from schemas.messages import Change, Extracted, Extraction, Parked, Redacted
+from schemas.messages import Change, Extracted, Extraction, Parked, Redacted, Resolved
 from streams.batches import Batch
 from streams.clock import Clock
 from streams.metrics import Metrics, Stage
@@ -20,6 +22,8 @@ from streams.state.writer import CallStateWriter, Plan
 from streams.steps import PENDING, Steps
 
 S = TypeVar("S")
+
+log = structlog.get_logger()
 
 
 class Stages:
@@ -81,6 +85,11 @@ async def aggregate(
     while not await commit(plan := await writer.plan(batch.values, clock())):
         pass
     metrics.stored(plan.updates, clock())
+    asked = {u.call_id for u in plan.updates if u.before and u.before.model_was_asked}
+    repeats = [c for c in batch.values if isinstance(c, Resolved) and c.call_id in asked]
+    metrics.model_skips.labels("reused").inc(sum(c.answer == PENDING for c in repeats))
+    for call_id in plan.forwarded:
+        log.warning("different calls share this id; the later gets a derived one", call_id=call_id)
     for source, change in batch.items:
         if change.call_id in plan.failures:
             batch.fail(source, plan.failures[change.call_id])

@@ -21,6 +21,7 @@ from agents.aggregation import (
     merge_calls,
     number_of,
     opts_out,
+    with_own_ids,
 )
 from schemas.call import Call, RedactedCall
 from schemas.messages import Redacted
@@ -78,7 +79,9 @@ async def decide_all(
             finally:
                 slots.release()
 
-        async for place, state in _without_the_model(_spooled(spool), stages, on_failure):
+        async for place, state in _without_the_model(
+            _spooled(spool, steps.policy.region), stages, on_failure
+        ):
             await slots.acquire()
             asking = {task for task in asking if not task.done() or task.exception()}
             asking.add(asyncio.create_task(finish(place, state)))
@@ -88,12 +91,15 @@ async def decide_all(
             yield _record(spool, CallState.model_validate_json(decided), steps, clock())
 
 
-def _spooled(spool: sqlite3.Connection) -> Iterator[tuple[int, list[RedactedCall]]]:
-    """Each call's first place in the input, and its events."""
+def _spooled(spool: sqlite3.Connection, region: str) -> Iterator[tuple[int, list[RedactedCall]]]:
+    """Each call's place in the input, and its events."""
     rows = spool.execute("SELECT call_id, place, call FROM tellings ORDER BY call_id, place")
     for _, group in groupby(rows, itemgetter(0)):
-        told = [(place, RedactedCall.model_validate_json(call)) for _, place, call in group]
-        yield told[0][0], [call for _, call in told]
+        told = {place: RedactedCall.model_validate_json(call) for _, place, call in group}
+        calls: dict[str, tuple[int, list[RedactedCall]]] = {}
+        for place, call in with_own_ids(told, region).items():
+            calls.setdefault(call.call_id, (place, []))[1].append(call)
+        yield from calls.values()
 
 
 async def _without_the_model(

@@ -9,6 +9,7 @@ from agents.aggregation.merge import merge, merge_calls
 from agents.aggregation.record import final_disposition, is_held_back, may_hold_opt_out
 from agents.resolution import Policy
 from schemas.call import RedactedCall
+from schemas.disposition import NEVER_TIME_OUT
 from schemas.messages import Change, Learned, MarkersImported, Order, Parked, Resolved
 from schemas.review import KeptReview, Review
 from schemas.state import CallState
@@ -53,9 +54,10 @@ def _apply(state: CallState, change: Change, policy: Policy) -> CallState:
 
 def _brings_opt_out(state: CallState, incoming: Resolved) -> bool:
     if state.resolved:
-        return (
-            bool(incoming.disposition.vector.d5Compliance)
-            and not state.resolved.disposition.vector.d5Compliance
+        stored = state.resolved
+        adds_number = bool(incoming.call.phone and not stored.call.phone)
+        return bool(incoming.disposition.vector.d5Compliance) and (
+            adds_number or not stored.disposition.vector.d5Compliance
         )
     return may_hold_opt_out(state.model_copy(update={"resolved": incoming}))
 
@@ -140,7 +142,7 @@ def _obey(state: CallState, order: Order) -> CallState:
         case "expire_text" if state.text == "kept" and state.resolved:
             awaited = "possible_opt_out" in final_disposition(state).review_reasons
             return state if awaited else without_text(state, "expired")
-        case "time_out" if state.current and "possible_opt_out" not in state.current.doubts:
+        case "time_out" if state.current and NEVER_TIME_OUT.isdisjoint(state.current.doubts):
             return state.model_copy(update={"timed_out": True})
         case _:
             return state

@@ -110,6 +110,7 @@ def _data(
     profile = with_outcome(state.imported or answer.profile, told or disposition.headline)
     return DispositionData(
         call_id=call.call_id,
+        provider_call_id=call.provider_call_id or call.call_id,
         revision=revision,
         provider=call.provider,
         mode=call.mode,
@@ -128,7 +129,9 @@ def _data(
         previous_headline=previous,
         source="reviewer" if state.applied_reviews else _source(disposition),
         next_action=(
-            "suppress" if state.after_opt_out else next_action(disposition, policy, queued=queued)
+            "suppress"
+            if state.after_opt_out or state.number_opted_out
+            else next_action(disposition, policy, queued=queued)
         ),
         needs_review=queued,
         review_reasons=disposition.review_reasons,

@@ -31,6 +31,8 @@ class Update:
     after: CallState | None
     # The stored event is sent even if nothing changed, since its first sending may have died.
     announce: bool
+    # A rehearsal that was stored under this id, and has given way to a real call.
+    replaced: CallState | None = None
 
     @property
     def changed(self) -> bool:
@@ -59,6 +61,16 @@ def follows_opt_out(state: CallState, opt_outs: Mapping[Number, float]) -> bool:
     return first is not None and first < ended_at(state).timestamp()
 
 
+def with_opt_outs(state: CallState, opt_outs: Mapping[Number, float]) -> CallState:
+    """Returns `state` itself if it is already right about its number's opt-outs."""
+    known = {
+        "after_opt_out": follows_opt_out(state, opt_outs),
+        "number_opted_out": number_of(state) in opt_outs,
+    }
+    right = all(getattr(state, name) == value for name, value in known.items())
+    return state if right or state.text == "erased" else state.model_copy(update=known)
+
+
 def conclude(
     before: CallState | None,
     state: CallState,
@@ -75,8 +87,7 @@ def conclude(
         marker = CallState(call_id=call_id, version=start.version + 1, text="erased")
         return Update(call_id, before, marker if state.text == "erased" else None, announce=False)
 
-    if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out:
-        state = state.model_copy(update={"after_opt_out": not state.after_opt_out})
+    state = with_opt_outs(state, opt_outs)
     if before is None and state == start:
         return Update(call_id, None, None, announce=False)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from schemas.disposition import HOLDING_FLAGS, Disposition, FlagName, Headline, NextAction
+from schemas.providers.phones import DEFAULT_REGION
 
 # Any other headline means `retry`: a fault of ours or the carrier's never ends a lead.
 DEFAULT_ACTIONS: Mapping[Headline, NextAction] = {
@@ -27,6 +28,8 @@ class Policy:
     review_sample: float = 0.02
     # The flags that queue a call for review.
     holding_flags: frozenset[FlagName] = HOLDING_FLAGS
+    # The country in which a number with no country code is read.
+    region: str = DEFAULT_REGION
 
 
 def next_action(disposition: Disposition, policy: Policy, *, queued: bool) -> NextAction:

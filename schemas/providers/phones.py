@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import phonenumbers
 from phonenumbers import NumberParseException, PhoneNumber, PhoneNumberFormat, ValidationResult
@@ -51,6 +52,13 @@ def is_e164(phone: str | None) -> bool:
     if not phone or not phone.startswith("+") or not _DIGITS.fullmatch(phone):
         return False
     return bool(_NORTH_AMERICAN.fullmatch(phone)) or _e164(_possible(phone, None)) == phone
+
+
+@lru_cache(maxsize=1 << 12)
+def spellings(stored: str, region: str) -> frozenset[str]:
+    """Every string under which this number may be stored, given any one of them."""
+    phone = normalise_phone(stored, region) or stored
+    return earlier_spellings(phone, region) | {stored, phone}
 
 
 def earlier_spellings(phone: str, region: str) -> frozenset[str]:

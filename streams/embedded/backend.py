@@ -8,10 +8,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
+from agents.aggregation import derived_id, is_another_call
 from schemas.call import Call, CallFacts, Mode, RedactedCall
 from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Redacted
 from schemas.providers import read_body
+from schemas.providers.phones import spellings
 from schemas.rules import Rule
+from schemas.state import CallState
 from streams.backend import Arrival
 from streams.batches import Batch, Failure
 from streams.clock import Clock, utc_now
@@ -67,9 +70,13 @@ class EmbeddedBackend:
         # An erased call's text must not get back into the file, even for a moment.
         calls = [message.call for message in redacted.values]
         stored = await self.tables.get([call.call_id for call in calls])
-        erased = {state.call_id for state in stored if state and state.text != "kept"}
-        await self.release([one for one in redacted.values if one.call_id not in erased])
-        await self._keep_opt_outs([call for call in calls if call.call_id in erased])
+        erased = [
+            call
+            for call, state in zip(calls, stored, strict=True)
+            if state and state.text != "kept" and not await self._is_another(state, call)
+        ]
+        await self.release([one for one in redacted.values if one.call not in erased])
+        await self._keep_opt_outs(erased)
 
     async def release(self, calls: Sequence[Redacted]) -> None:
         await self.backlog.add(call.model_dump_json() for call in calls)
@@ -92,18 +99,21 @@ class EmbeddedBackend:
 
     async def erase(self, call_ids: Collection[str]) -> None:
         await self.submit([Order(kind="erase", call_id=call_id) for call_id in call_ids])
-        async for removal, call in self._unstored():
-            if call.call_id in call_ids:
-                await self._keep_opt_outs(
-                    [call if isinstance(call, RedactedCall) else _unredacted(call)]
-                )
+        async for removal, unstored in self._unstored():
+            if unstored.call_id in call_ids:
+                call = unstored if isinstance(unstored, RedactedCall) else _unredacted(unstored)
+                state = await self.tables.state(call.call_id)
+                if state and is_another_call(state, call, self._settings.region):
+                    await self.submit([Order(kind="erase", call_id=derived_id(call))])
+                await self._keep_opt_outs([call])
                 await self._store.run(*removal)
         await rewrite_file(self._store)
 
     async def calls_to(self, phone: str) -> set[str]:
         # The backlog is read first, so that a call that is stored meanwhile is not missed.
-        unstored = {call.call_id async for _, call in self._unstored() if call.phone == phone}
-        return unstored | await self.tables.calls_to(phone)
+        phones = spellings(phone, self._settings.region)
+        unstored = {call.call_id async for _, call in self._unstored() if call.phone in phones}
+        return unstored | await self.tables.calls_to(phones)
 
     async def events(self, after: int, mode: Mode, limit: int) -> tuple[list[bytes], int]:
         return await self.outbox.after(after, mode, limit)
@@ -116,7 +126,7 @@ class EmbeddedBackend:
             if rerun:
                 if letter.topic == WAITING:
                     await self.backlog.add([letter.payload])
-                elif call := _raw_call_in(letter):
+                elif call := self._raw_call_in(letter):
                     await self.accept([Arrival(letter.payload.encode(), call)], letter.received_at)
                 await self._store.run(*self.backlog.remove_letter(letter))
             yield letter
@@ -150,11 +160,15 @@ class EmbeddedBackend:
         self, batch: Batch[S, Change], removal: Callable[[S], TextCommand] | None = None
     ) -> None:
         async def commit(plan: Plan) -> bool:
+            if forwarded := _newly_forwarded(plan, batch):
+                batch.items.extend(forwarded)  # There are no partitions, so they join this batch.
+                return False
             first = max(plan.positions.get(_LOG, 0) + 1, microseconds(self._clock()))
             also = [*self.outbox.entries(plan.updates, first)]
             also += [("SADD", self._store.key(_UNCHECKED), one) for one in _opt_outs(plan)]
             if removal:
-                also += [removal(s) for s, one in batch.items if one.call_id not in plan.failures]
+                failed = [s for s, change in batch.items if change.call_id in plan.failures]
+                also += [removal(source) for source, _ in batch.items if source not in failed]
             return await self._writer.write(plan, {_LOG: first + len(plan.updates)}, also)
 
         # The lock orders this process's writes. The position orders those of other processes.
@@ -162,6 +176,13 @@ class EmbeddedBackend:
             plan = await aggregate(batch, self._writer, commit, self._metrics, self._clock)
         if _opt_outs(plan):
             await self.recheck()
+
+    async def _is_another(self, erased: CallState, call: RedactedCall) -> bool:
+        """Whether this is a different call under the same id, and not itself an erased one."""
+        if not is_another_call(erased, call, self._settings.region):
+            return False
+        other = await self.tables.state(derived_id(call))
+        return other is None or other.text == "kept"
 
     async def _keep_opt_outs(self, erased: Iterable[RedactedCall]) -> None:
         """Aggregation keeps nothing else of an erased call."""
@@ -176,14 +197,29 @@ class EmbeddedBackend:
         await self._store.run(*self.backlog.keep_letter(letter))
         failure.report(letter, self._metrics)
 
+    def _raw_call_in(self, letter: DeadLetter) -> Call | None:
+        if letter.topic != RAW_TOPIC:
+            return None
+        return read_body(letter.payload.encode(), letter.provider, self._settings.reader_options)
+
     async def _unstored(self) -> AsyncIterator[tuple[TextCommand, Call | RedactedCall]]:
         """Calls that wait or were set aside, each with the command that removes it."""
         async for entry in self.backlog.entries():
             if waiting := _call_in(entry.message):
                 yield self.backlog.remove(entry), waiting
         for letter in await self.backlog.letters():
-            if call := _raw_call_in(letter) or _call_in(letter.payload):
+            if call := self._raw_call_in(letter) or _call_in(letter.payload):
                 yield self.backlog.remove_letter(letter), call
+
+
+def _newly_forwarded(plan: Plan, batch: Batch[S, Change]) -> list[tuple[S, Change]]:
+    sources = {change.call_id: source for source, change in batch.items}
+    return [
+        (sources[call_id], change)
+        for call_id, changes in plan.forwarded.items()
+        for change in changes
+        if change not in batch.values
+    ]
 
 
 def _opt_outs(plan: Plan) -> list[str]:
@@ -194,11 +230,6 @@ def _call_in(message: str) -> RedactedCall | None:
     with suppress(ValueError):
         return Redacted.model_validate_json(message).call
     return None
-
-
-def _raw_call_in(letter: DeadLetter) -> Call | None:
-    is_raw = letter.topic == RAW_TOPIC
-    return read_body(letter.payload.encode(), letter.provider) if is_raw else None
 
 
 def _unredacted(call: Call) -> RedactedCall:

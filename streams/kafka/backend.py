@@ -7,6 +7,7 @@ from aiokafka import TopicPartition
 
 from schemas.call import Mode
 from schemas.messages import CallMessage, Change, DeadLetter, Order, Redacted
+from schemas.providers.phones import spellings
 from schemas.review import Review
 from schemas.rules import Rule
 from streams.backend import Arrival
@@ -61,7 +62,7 @@ class KafkaBackend:
 
     async def calls_to(self, phone: str) -> set[str]:
         await self.catch_up()  # A Redis that is behind would hide some.
-        return await self.tables.calls_to(phone)
+        return await self.tables.calls_to(spellings(phone, self._settings.region))
 
     async def events(self, after: int, mode: Mode, limit: int) -> None:
         return None

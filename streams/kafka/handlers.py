@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 from aiokafka import ConsumerRecord
@@ -54,7 +55,7 @@ class Handlers:
         self._to_store = BatchSender(self._aggregate)
 
     async def redact(self, records: Poll, to: str, silent_to: str) -> None:
-        calls = await self._stages.batch("redaction", records).map(_read_ended)
+        calls = await self._stages.batch("redaction", records).map(self._read_ended)
         redacted = await self._stages.redact(calls)
         spoken = await redacted.where(_spoke).map(partial(keyed, to))
         silent = await self._stages.extract(redacted.where(lambda message: not _spoke(message)))
@@ -87,6 +88,8 @@ class Handlers:
         states = self._backend.states
 
         async def commit(plan: Plan) -> bool:
+            forwarded = chain.from_iterable(plan.forwarded.values())
+            await self._send([keyed(topics.RESOLVED, change) for change in forwarded])
             return await states.commit(plan, partitions)
 
         plan = await retry_while_unavailable(
@@ -98,6 +101,11 @@ class Handlers:
             retry_while_unavailable(partial(states.writer.rechecks, plan.states)),
         )
         await self._send([keyed(topics.RESOLVED, order) for order in rechecks])
+
+    def _read_ended(self, record: ConsumerRecord) -> tuple[Call, datetime] | None:
+        options = self._stages.steps.settings.reader_options
+        call = read_body(record.value or b"", provider_of(record), options)
+        return (call, sent_at(record)) if call else None
 
     async def _decode(
         self, stage: Stage, records: Poll, contract: TypeAdapter[T]
@@ -115,11 +123,6 @@ class Handlers:
     async def _send(self, messages: Sequence[Outgoing]) -> None:
         if messages:
             await retry_while_unavailable(partial(self._backend.publisher.publish, messages))
-
-
-def _read_ended(record: ConsumerRecord) -> tuple[Call, datetime] | None:
-    call = read_body(record.value or b"", provider_of(record))
-    return (call, sent_at(record)) if call else None
 
 
 def _spoke(message: Redacted) -> bool:

@@ -1,6 +1,6 @@
 """Reading the tables: calls, their indexes, and rules. `streams.state.writer` writes the calls."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import date, datetime
 from typing import get_args
 
@@ -107,8 +107,10 @@ class Tables:
         )
         return [(name.decode(), float(n)) for name, n in zip(flat[::2], flat[1::2], strict=True)]
 
-    async def calls_to(self, phone: str) -> set[str]:
-        return {call_id for call_id, _ in await self.members(indexes.by_phone(phone))}
+    async def calls_to(self, spellings: Iterable[str]) -> set[str]:
+        keys = (self.store.key(indexes.by_phone(phone)) for phone in spellings)
+        found = await self.store.run_all(("ZRANGE", key, 0, -1) for key in keys)
+        return {call_id.decode() for call_ids in found for call_id in call_ids}
 
     async def spent_usd(self, days: Sequence[date]) -> list[float]:
         """What the model cost on each UTC day, as far as 35 days back."""

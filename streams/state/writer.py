@@ -7,7 +7,7 @@ Redis that has lost writes cannot be written on as if it had not.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import orjson
@@ -21,9 +21,12 @@ from agents.aggregation import (
     follows_opt_out,
     number_of,
     opts_out,
+    separate,
+    with_opt_outs,
 )
 from agents.resolution import Policy
 from schemas.messages import Change, Order
+from schemas.providers.phones import spellings
 from schemas.state import CallState
 from streams.state import indexes
 from streams.state.packing import pack, unpack
@@ -60,11 +63,11 @@ for log, move in pairs(moves) do redis.call('HSET', KEYS[1], log, move[2]) end
 return 1
 """
 
-_FIRST_SCORES = """
+_MEMBERS = """
 local found = {}
-for n, key in ipairs(cjson.decode(ARGV[1])) do
-  local first = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')
-  if first[2] then table.insert(found, {n, first[2]}) end
+for n, key in ipairs(KEYS) do
+  local members = redis.call('ZRANGE', key, 0, -1, 'WITHSCORES')
+  if members[1] then table.insert(found, {n, members}) end
 end
 return found
 """
@@ -78,6 +81,9 @@ class Plan:
     updates: list[Update] = field(default_factory=list)
     # Calls whose changes raised. They are left as they were, and the rest go on.
     failures: dict[str, Exception] = field(default_factory=dict)
+    # Changes that are about other calls, by the id that they came under. The driver passes them
+    # on, under their derived ids, before it stores this plan.
+    forwarded: dict[str, list[Change]] = field(default_factory=dict)
     # The JSON of each changed state; None for one that is removed.
     written: dict[str, bytes | None] = field(default_factory=dict)
 
@@ -96,11 +102,7 @@ def state_json(state: CallState | None) -> bytes | None:
 
 
 def _misjudged(states: Iterable[CallState], opt_outs: dict[Number, float]) -> set[str]:
-    return {
-        state.call_id
-        for state in states
-        if state.text != "erased" and follows_opt_out(state, opt_outs) != state.after_opt_out
-    }
+    return {state.call_id for state in states if with_opt_outs(state, opt_outs) is not state}
 
 
 class CallStateWriter:
@@ -121,24 +123,26 @@ class CallStateWriter:
         positions, stored = await self.read(list(by_call))
         plan = Plan(positions)
 
-        applied: list[tuple[CallState | None, CallState]] = []
+        applied: list[tuple[CallState | None, CallState, list[Change], CallState | None]] = []
         for (call_id, its_changes), before in zip(by_call.items(), stored, strict=True):
             try:
-                state = before or CallState(call_id=call_id)
-                applied.append((before, apply_changes(state, its_changes, self._policy)))
+                split = separate(
+                    before or CallState(call_id=call_id), its_changes, self._policy.region
+                )
+                state, replaced = apply_changes(split.state, split.own, self._policy), None
+                if split.replaces_rehearsal:
+                    before, replaced = CallState(call_id=call_id, version=state.version), before
+                applied.append((before, state, split.own, replaced))
+                if split.others:
+                    plan.forwarded[call_id] = split.others
             except Exception as error:
                 plan.failures[call_id] = error
 
-        opt_outs = await self._opt_outs(state for _, state in applied)
-        for _, state in applied:
-            if (number := number_of(state)) and opts_out(state):
-                end = ended_at(state).timestamp()
-                opt_outs[number] = min(end, opt_outs.get(number, end))
-
-        for before, state in applied:
+        opt_outs = await self._opt_outs([state for _, state, *_ in applied])
+        for before, state, own, replaced in applied:
             try:
-                its_changes = by_call[state.call_id]
-                plan.add(conclude(before, state, its_changes, opt_outs, self._policy, now))
+                update = conclude(before, state, own, opt_outs, self._policy, now)
+                plan.add(replace(update, replaced=replaced) if replaced else update)
             except Exception as error:
                 plan.failures[state.call_id] = error
         return plan
@@ -185,27 +189,41 @@ class CallStateWriter:
         opt_outs = await self._opt_outs(stored)
         wrong = _misjudged(stored, opt_outs)
         for state in stored:
-            # Only a number's first opt-out, made or lifted, bears on the calls after it.
+            # Only a number's first opt-out, made or lifted, bears on its other calls.
             number = number_of(state)
             if number and state.ever_opted_out and not follows_opt_out(state, opt_outs):
-                since = ended_at(state).timestamp()
-                later = await self._tables.members(indexes.by_phone(number[1]), low=since)
-                for start in range(0, len(later), _PAGE):
-                    page = await self._tables.get([c for c, _ in later[start : start + _PAGE]])
-                    wrong |= _misjudged([s for s in page if s and number_of(s) == number], opt_outs)
+                mode, phone = number
+                others = [*await self._tables.calls_to(spellings(phone, self._policy.region))]
+                for start in range(0, len(others), _PAGE):
+                    page = await self._tables.get(others[start : start + _PAGE])
+                    calls = [s for s in page if s and (n := number_of(s)) and n[0] == mode]
+                    wrong |= _misjudged(calls, await self._opt_outs(calls))
         return [Order(kind="recheck", call_id=call_id) for call_id in wrong]
 
-    async def _opt_outs(self, states: Iterable[CallState]) -> dict[Number, float]:
-        numbers = [number for number in {number_of(state) for state in states} if number]
-        if not numbers:
+    async def _opt_outs(self, states: Sequence[CallState]) -> dict[Number, float]:
+        """When each of these calls' numbers first opted out. They count as given, not as stored."""
+        by_index: dict[str, set[Number]] = defaultdict(set)
+        for mode, phone in filter(None, map(number_of, states)):
+            for spelling in spellings(phone, self._policy.region):
+                by_index[indexes.opt_outs_of(mode, spelling)].add((mode, phone))
+        if not (names := list(by_index)):
             return {}
-        keys = [self._store.key(indexes.opt_outs_of(*number)) for number in numbers]
-        found = await self._store.script(_FIRST_SCORES, [], orjson.dumps(keys))
-        return {numbers[n - 1]: float(first) for n, first in found}
+        given = {state.call_id for state in states}
+        ends = [
+            (names[n - 1], float(end))
+            for n, flat in await self._store.script(_MEMBERS, names)
+            for call_id, end in zip(flat[::2], flat[1::2], strict=True)
+            if call_id.decode() not in given
+        ]
+        for state in states:
+            if (number := number_of(state)) and opts_out(state):
+                ends.append((indexes.opt_outs_of(*number), ended_at(state).timestamp()))
+        latest_first = sorted(ends, key=lambda found: -found[1])
+        return {number: end for index, end in latest_first for number in by_index[index]}
 
     def _reindex(self, update: Update) -> Iterator[TextCommand]:
         key, call_id, after = self._store.key, update.call_id, update.after
-        old, new = indexes.places(update.before), indexes.places(after)
+        old, new = indexes.places(update.replaced or update.before), indexes.places(after)
         for index in old.keys() - new.keys():
             yield "ZREM", key(index), call_id
         for index, score in new.items():

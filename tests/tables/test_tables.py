@@ -7,8 +7,10 @@ import pytest
 
 from agents.resolution import Policy
 from schemas.messages import Order, Parked, Redacted
+from schemas.providers import read_call
 from schemas.rules import Rule
-from streams.embedded.backend import EmbeddedBackend
+from streams.backend import Arrival
+from streams.embedded.backend import EmbeddedBackend, open_embedded
 from streams.errors import Unavailable
 from streams.metrics import Metrics
 from streams.state import indexes
@@ -130,11 +132,9 @@ async def test_an_opt_out_belongs_to_the_number_in_any_order(backend, metrics, o
             metadata={"campaign_id": campaign},
             **PHONE,
         )
-    assert [(await record(backend, name)).next_action for name in calls] == [
-        "stop",
-        "suppress",
-        "suppress",
-    ]
+    records = [await record(backend, name) for name in calls]
+    assert [one.next_action for one in records] == ["suppress"] * 3
+    assert [one.after_opt_out for one in records] == [False, False, True]
     counted = metrics.registry.get_sample_value(
         "aftercall_calls_after_opt_out_total", {"mode": "real"}
     )
@@ -220,3 +220,41 @@ async def test_a_wipe_takes_only_our_keys_and_one_cut_short_stops_all_writes(bac
     await CallStateWriter(backend.tables, Policy()).wipe()
     assert await store.run("KEYS", store.key("*")) == []
     assert await store.run("GET", "somebody-elses") == b"1"
+
+
+@pytest.mark.parametrize(
+    ("stored", "today"),
+    [
+        ("07700900123", "+447700900123"),
+        ("+4407700900123", "+447700900123"),
+        ("+34960000", "+441134960000"),
+    ],
+)
+async def test_an_opt_out_under_an_earlier_spelling_still_holds(store, metrics, stored, today):
+    backend = EmbeddedBackend(store, settings(region="GB"), metrics)
+    old = await decide(retell(*OPT_OUT))
+    await backend.submit(
+        [old.model_copy(update={"call": old.call.model_copy(update={"phone": stored})})]
+    )
+    await put(backend, *REFUSAL, call_id="later", ended=NOW + HOUR, to_number=today)
+    assert (await record(backend, "later")).after_opt_out
+    assert await backend.calls_to(today) == {"call_1", "later"}
+
+
+async def test_raw_text_that_could_not_be_redacted_keeps_its_short_retention(
+    metrics, clock, tmp_path
+):
+    def broken(*_):
+        raise KeyError
+
+    def on_disk():
+        return any(b"xylophones" in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())
+
+    body = retell("U: We sell xylophones.")
+    async with open_embedded(settings(data_dir=tmp_path), metrics, clock, create=True) as backend:
+        backend.stages.steps.redact = broken
+        await backend.accept([Arrival(json.dumps(body).encode(), read_call(body))])
+        for hours, kept in ((71, True), (73, False)):
+            clock.now = NOW + hours * HOUR
+            await backend.expire_raw_letters()
+            assert (bool(await backend.backlog.letters()), on_disk()) == (kept, kept)

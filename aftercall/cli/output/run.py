@@ -55,6 +55,7 @@ class Totals:
     answered: int = 0
     queued: int = 0
     opt_outs_without_number: int = 0
+    reused_ids: int = 0
     model_failed: int = 0
     cost_usd: float = 0
 
@@ -63,6 +64,7 @@ class Totals:
         self.answered += record.disposition_vector.value("d1Connection") == "HUMAN"
         self.queued += record.needs_review
         self.opt_outs_without_number += "opt_out_without_number" in record.review_reasons
+        self.reused_ids += record.call_id != record.provider_call_id
         self.model_failed += record.extraction.status == "failed"
         self.cost_usd += record.extraction.cost_usd
 
@@ -79,6 +81,11 @@ class Totals:
             lines.append(
                 f"warning: {counted(self.opt_outs_without_number, 'opt-out')} with no readable "
                 "number cannot be suppressed; check the phone field and AFTERCALL_REGION"
+            )
+        if self.reused_ids:
+            lines.append(
+                f"{counted(self.reused_ids, 'call')} came under another call's id, "
+                "and got a derived one"
             )
         if self.cost_usd or self.model_failed:
             lines.append(f"model: ${self.cost_usd:.4f}, {self.model_failed:,} requests failed")

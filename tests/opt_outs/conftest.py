@@ -1,0 +1,1 @@
+from tests.tables.conftest import backend, clock, metrics, store  # noqa: F401

@@ -1,0 +1,115 @@
+"""One request for each call, however many workers there are and whatever Redis loses."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from agents.model import Reply
+from schemas.extraction import Usage
+from schemas.messages import Extracted, Order
+from streams.clock import utc_now
+from streams.state.indexes import AWAITING_MODEL
+from streams.steps import PENDING, Steps
+from streams.workers.model_queue import ModelWorker
+from tests.support.calls import UNCLEAR, redacted, retell, settings
+from tests.support.openai_server import answer
+
+
+class Model:
+    name = "m"
+
+    def __init__(self):
+        self.requests, self.may_answer = 0, asyncio.Event()
+
+    async def ask(self, prompt):
+        self.requests += 1
+        await self.may_answer.wait()
+        return Reply(answer(), Usage())
+
+
+async def pending(body):
+    steps, call = Steps(settings()), redacted(body)
+    [heard] = await steps.read([call])
+    return steps.resolve(Extracted(call=call, heard=heard, answer=PENDING))
+
+
+@asynccontextmanager
+async def workers(backend, model, count=1):
+    steps = Steps(settings(), model)
+    tasks = [asyncio.create_task(ModelWorker(backend, steps, utc_now).run()) for _ in range(count)]
+    yield
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not await condition():
+            await asyncio.sleep(0.01)
+
+
+async def decided(backend):
+    async def has_a_record():
+        return (await backend.tables.state("call_1")).record()
+
+    await until(has_a_record)
+    return await has_a_record()
+
+
+async def test_repeats_and_several_workers_make_one_request(backend):
+    model, call = Model(), await pending(retell(*UNCLEAR))
+    model.may_answer.set()
+    async with workers(backend, model, 3):
+        await backend.submit([call, call])
+        assert (await decided(backend)).extraction.status == "ok"
+        await backend.submit([call])
+        assert await backend.tables.counts([AWAITING_MODEL]) == [0]
+    assert model.requests == 1
+
+
+async def test_a_call_that_is_erased_in_the_queue_is_never_asked_about_or_announced(backend):
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    await backend.submit([Order(kind="erase", call_id="call_1")])
+    assert await backend.tables.counts([AWAITING_MODEL]) == [0]
+    assert (await backend.events(0, "real", 10))[0] == []
+
+
+async def test_calls_left_in_the_queue_are_decided_once_the_model_is_switched_off(backend):
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    async with workers(backend, None):
+        assert (await decided(backend)).extraction.status == "off"
+
+
+async def test_a_possible_opt_out_goes_first(backend):
+    call = await pending(retell(*UNCLEAR, call_id="z"))
+    doubt = call.disposition.model_copy(update={"review_reasons": ["possible_opt_out"]})
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    await backend.submit([call.model_copy(update={"disposition": doubt})])
+    assert [call_id for call_id, _ in await backend.tables.members(AWAITING_MODEL)] == [
+        "z",
+        "call_1",
+    ]
+
+
+async def test_a_claim_that_redis_loses_is_made_again_and_not_taken_by_another(backend, store):
+    model = Model()
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    unclaimed = await backend.tables.members(AWAITING_MODEL)
+
+    async def both_at_work():
+        return model.requests and len(await store.run("KEYS", store.key("worker:*"))) == 2
+
+    async def claimed_again():
+        return await backend.tables.members(AWAITING_MODEL) != unclaimed
+
+    async with workers(backend, model, 2):
+        await until(both_at_work)
+        counters = await store.run("KEYS", store.key("worker:*"))
+        await store.run_all(
+            [("DEL", *counters), ("ZADD", store.key(AWAITING_MODEL), unclaimed[0][1], "call_1")]
+        )
+        await until(claimed_again)
+        await asyncio.sleep(0.3)
+        model.may_answer.set()
+        await decided(backend)
+    assert model.requests == 1
