@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks import growth, latency, redaction, throughput
+from benchmarks import growth, latency, opt_outs, redaction, throughput
 from benchmarks.bench import Bench
 from tests.support.kafka import ApacheKafka
 from tests.support.servers import RedisServer
@@ -20,6 +20,7 @@ PARTS = {
         throughput.slow_model,
         throughput.second_worker,
         latency.latency,
+        opt_outs.opt_outs,
         growth.ten_times,
         growth.pages,
         growth.redis_memory,
