@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, PositiveFloat, SecretStr, ValidationError
 from pydantic_settings import NoDecode
 
 from schemas.call import Provider
@@ -18,6 +18,8 @@ class Settings(PipelineSettings):
     generic_secret: SecretStr | None = None
     # For development: a provider with no secret takes any webhook.
     allow_unsigned_webhooks: bool = False
+    # Longer than Retell (10 s) and Vapi (20 s) wait for an answer. The others do not say.
+    webhook_hold_s: PositiveFloat = 25
 
     api_token: SecretStr | None = None
     # name=password, for the console.

@@ -25,6 +25,14 @@ class Unavailable(Exception):
     """The broker or the store is away. The message is ours, and safe to log."""
 
 
+class DiskFull(Unavailable):
+    """An outage that lasts until someone makes room."""
+
+
+class TooLarge(BadRecord):
+    """A call that is within our own limits, and over the broker's."""
+
+
 class Refusal(Exception):
     """The program cannot go on as it is set up. The message says what to change."""
 

@@ -7,6 +7,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     FilePath,
+    HttpUrl,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
@@ -63,10 +64,22 @@ class PipelineSettings(BaseSettings):
     partitions: PositiveInt = 12
     replication_factor: PositiveInt | None = None
     kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = (
+        "PLAIN"
+    )
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
     kafka_ca_file: FilePath | None = None
+    kafka_cert_file: FilePath | None = None
+    kafka_key_file: FilePath | None = None
+    kafka_key_password: SecretStr | None = None
+    kafka_oauth_token_url: HttpUrl | None = None
+    kafka_oauth_token_file: FilePath | None = None
+    kafka_oauth_scope: str | None = None
+    kafka_oauth_extensions: Annotated[dict[str, str], NoDecode, Pairs] = {}
+    # Snappy, because aiokafka's lz4 is fixed at a level that takes several times as long.
+    kafka_compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "snappy"
+    kafka_max_message_bytes: int | None = Field(default=None, ge=100_000)
     kafka_session_timeout_s: float = Field(default=15, ge=6, le=30)
     stuck_after_s: PositiveFloat = 300
 
@@ -120,9 +133,6 @@ class PipelineSettings(BaseSettings):
     def _consistent(self) -> Self:
         if bool(self.kafka_brokers) != bool(self.redis_url):
             raise ValueError("set both AFTERCALL_KAFKA_BROKERS and AFTERCALL_REDIS_URL, or neither")
-        signs_in = self.kafka_security_protocol.startswith("SASL")
-        if signs_in and not (self.kafka_username and self.kafka_password):
-            raise ValueError("SASL needs AFTERCALL_KAFKA_USERNAME and AFTERCALL_KAFKA_PASSWORD")
         if "do_not_call" in self.next_actions or "suppress" in self.next_actions.values():
             raise ValueError("AFTERCALL_NEXT_ACTIONS cannot change `do_not_call` or `suppress`")
         if self.won & self.lost:
@@ -132,6 +142,32 @@ class PipelineSettings(BaseSettings):
     @property
     def reader_options(self) -> ReaderOptions:
         return ReaderOptions(self.region, self.opt_out_fields, self.keep_recording_links)
+
+    @model_validator(mode="after")
+    def _can_sign_in_to_kafka(self) -> Self:
+        protocol, url = self.kafka_security_protocol, self.kafka_oauth_token_url
+        if self.kafka_uses_oauth and bool(url) == bool(self.kafka_oauth_token_file):
+            raise ValueError(
+                "OAUTHBEARER needs one of AFTERCALL_KAFKA_OAUTH_TOKEN_URL and _OAUTH_TOKEN_FILE"
+            )
+        if url and url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
+            raise ValueError("AFTERCALL_KAFKA_OAUTH_TOKEN_URL must be https, except on loopback")
+        has_token = self.kafka_uses_oauth and self.kafka_oauth_token_file
+        has_password = self.kafka_username and self.kafka_password
+        if protocol.startswith("SASL") and not (has_token or has_password):
+            raise ValueError("SASL needs AFTERCALL_KAFKA_USERNAME and AFTERCALL_KAFKA_PASSWORD")
+        if self.kafka_key_file and not self.kafka_cert_file:
+            raise ValueError("AFTERCALL_KAFKA_KEY_FILE needs AFTERCALL_KAFKA_CERT_FILE")
+        if self.kafka_cert_file and not protocol.endswith("SSL"):
+            raise ValueError(
+                "a client certificate needs AFTERCALL_KAFKA_SECURITY_PROTOCOL SSL or SASL_SSL"
+            )
+        return self
+
+    @property
+    def kafka_uses_oauth(self) -> bool:
+        signs_in = self.kafka_security_protocol.startswith("SASL")
+        return signs_in and self.kafka_sasl_mechanism == "OAUTHBEARER"
 
     @property
     def policy(self) -> Policy:
