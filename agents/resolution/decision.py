@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from agents.dialing.callbacks import schedule_callback
 from agents.resolution.doubts import is_assumed, review_reasons
 from agents.resolution.policy import Policy
 from agents.resolution.provider import provider_findings
@@ -13,6 +14,8 @@ from schemas.extraction import Heard, ModelAnswer
 
 # With its transcript withheld, a call longer than this may have held anything.
 _SILENT_CALL_S = 30
+# These calls are rung again, so a time that was plainly set counts even if no reader saw it.
+_MAY_HOLD_A_TIME = frozenset({"interested", "unavailable", "hung_up", "needs_review"})
 
 
 def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) -> Disposition:
@@ -35,7 +38,7 @@ def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) 
         vector=Vector(**vector),
         review_reasons=review_reasons(call, vector, headline, decided_by, heard, answer, policy),
         flags=heard.flags,
-        callback=heard.callback or answer.callback or _bare_callback(headline),
+        callback=_callback(call, heard, answer, vector.get("d4Outcome"), headline),
         business_remains=party is not None
         and party.value == "REASSIGNED"
         and (answer.business_remains if party.source == "llm" else heard.business_remains),
@@ -61,5 +64,13 @@ def _ranked(findings: Iterable[Finding]) -> dict[Dimension, Entry]:
     return vector
 
 
-def _bare_callback(headline: str) -> Callback | None:
-    return Callback() if headline == "callback" else None
+def _callback(
+    call: CallFacts, heard: Heard, answer: ModelAnswer, outcome: Entry | None, headline: str
+) -> Callback | None:
+    found, turns = heard.callback, []
+    if outcome and outcome.value == "CALLBACK":
+        agreeing = [each for each in (outcome, *outcome.outranked) if each.value == "CALLBACK"]
+        found, turns = found or Callback(), [e.turn for each in agreeing for e in each.evidence]
+    if found or answer.callback or headline in _MAY_HOLD_A_TIME:
+        return schedule_callback(call, found, answer.callback, turns)
+    return None
