@@ -148,8 +148,10 @@ async def test_reviewed_calls_read_back_are_decided_as_they_were(floor):
         # No step decides by these. The provider's own code for the ending is only passed on.
         differ = {"provider", "phone", "own_number", "sent_at", "final", "end_reason"}
         assert again.call.model_dump(exclude=differ) == before.call.model_dump(exclude=differ)
-        decided = before.disposition.model_dump_json()
-        assert again.disposition.model_dump_json() == decided.replace(
+        # The export has no number, and so no zone to read a callback's time in.
+        zoned = {"callback": {"not_before", "not_after", "zone"}}
+        decided = before.disposition.model_dump_json(exclude=zoned)
+        assert again.disposition.model_dump_json(exclude=zoned) == decided.replace(
             f"{before.call.provider}_analysis", "generic_analysis"
         )
 
