@@ -42,7 +42,7 @@ class Metrics:
         self.review_backlog = self._gauge(
             "review_backlog_calls",
             "Calls that wait for a reviewer.",
-            queue=("possible_opt_out", "other_doubt", "sample"),
+            queue=("possible_opt_out", "opt_out_without_number", "other_doubt", "sample"),
         )
         self.oldest_possible_opt_out = self._gauge(
             "oldest_possible_opt_out_seconds",
