@@ -5,7 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from schemas.base import Contract
+from schemas.call import added
 from schemas.disposition import Callback, Evidence, Finding, Flag
+from schemas.fields import FieldValue
 from schemas.markers import MarkerProfile
 
 
@@ -75,3 +77,4 @@ class ModelAnswer(Contract):
     business_remains: bool = False
     reasoning: str | None = None
     profile: MarkerProfile = Field(default_factory=MarkerProfile)
+    fields: dict[str, FieldValue] = added({})

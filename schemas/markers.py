@@ -1,8 +1,9 @@
 """Markers: the moments of a call that show how it was won or lost."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, Field, field_validator
+from pydantic import AwareDatetime, Field, TypeAdapter, field_validator, model_validator
 
 from schemas.base import Contract
 from schemas.call import Mode
@@ -37,6 +38,7 @@ MAX_DESCRIPTION_CHARS = 80
 MAX_OUTCOME_REASONING_CHARS = 150
 # Longer than any call. A larger time is a timestamp, or a fault.
 _MAX_SECONDS = 1_000_000
+_COUNTS = TypeAdapter(dict[CommitmentType, Annotated[int, Field(ge=0, le=1000)]])
 
 
 class Moment(Contract):
@@ -115,11 +117,24 @@ class Aggregate(Contract):
     control_recovery_before_commitment: bool
     commitment_count: int
     commitment_types: list[CommitmentType] = Field(description="One a commitment, in order.")
+    commitment_type_counts: dict[CommitmentType, int] = Field(default_factory=dict)
     avg_time_from_last_constraint: float | None
     commitment_after_unresolved_constraint: bool = Field(description="The red flag.")
     predicted_outcome: Prediction | None
     outcome_confidence: float | None
     call_tone: Tone | None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _commitments_in_both_forms(cls, given: Any) -> Any:
+        """Earlier releases wrote only the list, and other systems write only the counts."""
+        if not isinstance(given, dict):
+            return given
+        types = given.get("commitment_types", given.get("commitment_type_counts"))
+        if isinstance(types, dict):
+            types = list(Counter(_COUNTS.validate_python(types)).elements())
+        counts = Counter(map(str, types)) if isinstance(types, list) else {}
+        return given | {"commitment_types": types, "commitment_type_counts": counts}
 
 
 class MarkerProfile(Contract):

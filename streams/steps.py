@@ -10,10 +10,12 @@ from agents.aggregation import limited_to_what_was_read
 from agents.extraction.dialogue import listen, load_dictionary
 from agents.extraction.gate import needs_model
 from agents.extraction.impersonation import impersonate
+from agents.extraction.open_questions import is_settled, open_questions
+from agents.extraction.prompt import Wanted
 from agents.extraction.question import ask_model
 from agents.model import Model
 from agents.redaction import redact_call
-from agents.resolution import provider_findings, resolve
+from agents.resolution import provider_findings, resolve, said_little
 from schemas.call import Call, RedactedCall
 from schemas.extraction import Heard, ModelAnswer
 from schemas.messages import Extracted, Resolved
@@ -55,13 +57,19 @@ class Steps:
             return NOT_NEEDED
         if not needs_model(call, provider_findings(call, heard, self.policy), heard):
             return NOT_NEEDED
+        if self.settings.markers == "off":
+            decided = resolve(call, heard, NOT_NEEDED, self.policy)
+            if is_settled(decided, said_little=said_little(call, heard)):
+                return NOT_NEEDED
         if call.mode == "rehearsal":
             return impersonate(call, heard, self.settings.markers)
         return None if self.model else _OFF
 
-    async def ask(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> ModelAnswer:
+    async def ask(self, call: RedactedCall, heard: Heard, rules: RuleSet = NO_RULES) -> ModelAnswer:
         assert self.model is not None
-        return await ask_model(call, self.model, rules=rules, markers=self.settings.markers)
+        questions = open_questions(resolve(call, heard, NOT_NEEDED, self.policy))
+        wanted = Wanted(self.settings.markers, questions)
+        return await ask_model(call, self.model, rules=rules, wanted=wanted)
 
     def resolve(self, extracted: Extracted) -> Resolved:
         call, heard, answer = extracted.call, extracted.heard, extracted.answer
@@ -76,7 +84,7 @@ class Steps:
     async def answer(self, pending: Resolved, rules: RuleSet = NO_RULES) -> Resolved:
         """Decide a call again with the hosted model's answer."""
         call, heard = pending.call, pending.heard
-        answer = self.without_asking(call, heard) or await self.ask(call, rules)
+        answer = self.without_asking(call, heard) or await self.ask(call, heard, rules)
         answer = limited_to_what_was_read(answer, call, heard)
         attempt = pending.attempt + 1
         return self.resolve(Extracted(call=call, heard=heard, answer=answer, attempt=attempt))
@@ -89,7 +97,7 @@ class Steps:
     async def decide(self, call: RedactedCall, rules: RuleSet = NO_RULES) -> Resolved:
         """Extraction and resolution in one go, with nothing stored."""
         [heard] = await self.read([call])
-        answer = self.without_asking(call, heard) or await self.ask(call, rules)
+        answer = self.without_asking(call, heard) or await self.ask(call, heard, rules)
         return self.resolve(Extracted(call=call, heard=heard, answer=answer))
 
 

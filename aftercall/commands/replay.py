@@ -101,7 +101,7 @@ async def _read_again(
     [heard], live = await steps.read([call]), rule_set(rules, call.campaign)
     outdated = answer.status != "ok" or answer.rules_version != live.version
     if asking != "nobody" and outdated and not state.awaits_model:
-        fresh = steps.without_asking(call, heard) or await steps.ask(call, live)
+        fresh = steps.without_asking(call, heard) or await steps.ask(call, heard, live)
         tally.cost_usd += fresh.usage.cost_usd
         tally.failed += fresh.status == "failed"
         answer = answer if fresh.status == "failed" else fresh

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agents.extraction.prompt import NO_OPT_OUT, QUESTIONS
+from agents.extraction.prompt import NO_OPT_OUT, QUESTIONS, Wanted
 from agents.extraction.reply import read_reply
 from agents.extraction.transcript import excerpt
 from schemas.call import RedactedCall, Turn
@@ -62,7 +62,7 @@ def impersonate(call: RedactedCall, heard: Heard, markers: MarkerVersion) -> Mod
             for moment in _moments(call.turns)
         ],
     }
-    answer = read_reply(reply, call, excerpt(call), markers)
+    answer = read_reply(reply, call, excerpt(call), Wanted(markers))
     return answer.model_copy(update={"model": MODEL_NAME})
 
 

@@ -9,15 +9,18 @@ from typing import Any
 from pydantic import Field, ValidationError
 from pydantic_core import from_json
 
-from agents.extraction.prompt import MAX_MARKERS, NO_OPT_OUT, QUESTIONS
+from agents.extraction.prompt import MAX_MARKERS, NO_OPT_OUT, QUESTIONS, Question, Wanted
 from agents.extraction.quotes import CalleeWords
 from agents.extraction.transcript import Excerpt
+from agents.fields import CustomFields, typed
 from agents.markers.profile import build_profile, count_signals
 from agents.markers.reading import clip, read_auxiliary, read_marker
+from agents.redaction import redact_text
 from schemas.base import Contract
 from schemas.call import RedactedCall
 from schemas.disposition import Callback, Finding
 from schemas.extraction import ModelAnswer
+from schemas.fields import FieldValue
 from schemas.markers import (
     MAX_DESCRIPTION_CHARS,
     Marker,
@@ -68,14 +71,17 @@ def _before_any_break(body: str) -> str:
 
 
 def read_reply(
-    reply: Mapping[str, Any], call: RedactedCall, shown: Excerpt, markers: MarkerVersion
+    reply: Mapping[str, Any], call: RedactedCall, shown: Excerpt, wanted: Wanted
 ) -> ModelAnswer:
+    words = CalleeWords(call.turns)
     answers = dict(_answers(reply))
-    profile = _profile(reply, call, shown, markers)
-    if not answers and not profile.markers:
+    profile = _profile(reply, call, shown, wanted.markers)
+    fields = dict(_fields(reply.get("fields"), wanted.fields, words))
+    # With no question open, a sound reply may hold nothing but its reason.
+    answered = answers if wanted.questions else "reason" in reply
+    if not (answered or profile.markers or fields):
         return ModelAnswer(status="failed", failure="unreadable")
 
-    words = CalleeWords(call.turns)
     findings = []
     for name, answer in answers.items():
         turn = reply[name].get("turn")
@@ -97,13 +103,29 @@ def read_reply(
         business_remains="REASSIGNED" in values and reply.get("business_remains") is True,
         reasoning=clip(reason, MAX_REASON_CHARS) if reason and isinstance(reason, str) else None,
         profile=profile,
+        fields=fields,
     )
 
 
-def _answers(reply: Mapping[str, Any]) -> Iterator[tuple[str, _Answer]]:
+def _answers(reply: Mapping[str, Any]) -> Iterator[tuple[Question, _Answer]]:
     for name in QUESTIONS:
         with suppress(ValidationError):
             yield name, _Answer.model_validate(reply.get(name))
+
+
+def _fields(
+    claimed: object, asked: CustomFields, words: CalleeWords
+) -> Iterator[tuple[str, FieldValue]]:
+    for name, field in asked.items():
+        match claimed.get(name) if isinstance(claimed, dict) else None:
+            case {"quote": str(quote), "value": given, **rest}:
+                turn = rest.get("turn")
+                evidence = words.find(quote, turn if isinstance(turn, int) else 0)
+                if evidence and (value := typed(field, given, redact_text)) is not None:
+                    found = FieldValue(
+                        type=field.type, value=value, source="llm", evidence=evidence
+                    )
+                    yield name, found
 
 
 def _callback(reply: Mapping[str, Any], call: RedactedCall, words: CalleeWords) -> Callback | None:

@@ -123,7 +123,7 @@ def _features(aggregate: Aggregate) -> dict[str, float]:
     for feature, name in _STRATEGIES.items():
         features[feature] = aggregate.agent_strategy_count_by_type.get(name, 0)
     for feature, name in _COMMITMENTS.items():
-        features[feature] = aggregate.commitment_types.count(name)
+        features[feature] = aggregate.commitment_type_counts.get(name, 0)
     if aggregate.call_tone:
         features |= {feature: aggregate.call_tone == name for feature, name in _TONES.items()}
     return features

@@ -52,6 +52,7 @@ def test_every_figure_of_a_won_call():
         "control_recovery_before_commitment": True,
         "commitment_count": 1,
         "commitment_types": ["demo"],
+        "commitment_type_counts": {"demo": 1},
         "avg_time_from_last_constraint": 51,  # 81 - 30
         "commitment_after_unresolved_constraint": False,
         "predicted_outcome": "success",
@@ -197,3 +198,19 @@ def test_latency_is_never_negative_even_where_times_and_turns_disagree(markers, 
 def test_a_worker_does_not_load_scipy():
     code = "import agents.markers, agents.extraction.question, sys; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"commitment_types": ["demo", "demo", "trial"]},
+        {"commitment_types": {"demo": 2, "trial": 1, "payment": 0}},
+        {"commitment_type_counts": {"demo": 2, "trial": 1}},
+    ],
+)
+def test_commitments_are_read_as_a_list_or_as_counts(given):
+    both = {"commitment_types", "commitment_type_counts"}
+    written = build_profile([]).aggregate.model_dump(exclude=both) | given
+    aggregate = MarkerProfile.model_validate({"aggregate": written}).aggregate
+    assert aggregate.commitment_types == ["demo", "demo", "trial"]
+    assert aggregate.commitment_type_counts == {"demo": 2, "trial": 1}

@@ -10,6 +10,7 @@ import json
 import subprocess
 
 from agents.extraction import prompt, transcript
+from agents.extraction.prompt import Wanted
 from schemas.rules import RuleSet
 from streams.model.client import PRICES
 from tests.support.marked_calls import commitment, constraint, control, strategy
@@ -47,9 +48,18 @@ def full_reply():
 
 
 def main():
-    schema = tokens(json.dumps(prompt.reply_schema("v3"), separators=(",", ":")))
-    parts = tokens(prompt.DISPOSITION), tokens(prompt.MARKERS["v3"]), schema
-    print("Instructions {}, markers {}, schema {}".format(*parts))
+    def fixed_part(wanted):
+        request = prompt.build_prompt(transcript.excerpt(call()), RuleSet(), wanted)
+        return tokens(request.system), tokens(json.dumps(request.schema, separators=(",", ":")))
+
+    for name, wanted in [
+        ("The opt-out", Wanted("off", ("opt_out",))),
+        ("The opt-out and who answered", Wanted("off", ("opt_out", "party"))),
+        ("All five questions", Wanted("off")),
+        ("All five and markers", Wanted()),
+    ]:
+        print("{}: instructions {}, schema {}".format(name, *fixed_part(wanted)))
+    parts = _, schema = fixed_part(Wanted())
     print(f"A reply with {prompt.MAX_MARKERS} markers: {tokens(full_reply())}")
 
     def show(name, sent):
@@ -64,7 +74,7 @@ def main():
         ("An hour", long_call(60), 0),
     ]:
         shown = transcript.excerpt(each)
-        request = prompt.build_prompt(shown, RuleSet(texts=(RULE,) * rules), "v3")
+        request = prompt.build_prompt(shown, RuleSet(texts=(RULE,) * rules), Wanted())
         sent = tokens(request.system) + tokens(request.user) + schema + FRAMING
         show(name + ("" if shown.whole else ", cut"), sent)
     limit = transcript.MAX_TRANSCRIPT_BYTES + len("SUMMARY ") + transcript.MAX_SUMMARY_BYTES

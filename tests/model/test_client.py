@@ -7,6 +7,7 @@ import traceback
 
 import pytest
 
+from agents.extraction.prompt import Wanted
 from agents.extraction.question import ask_model
 from agents.model import ModelUnavailable, Prompt
 from streams.model.client import OpenAIModel
@@ -66,7 +67,7 @@ async def test_each_model_gets_its_own_parameters_and_nothing_is_stored(
 @pytest.mark.parametrize("markers", ["v3", "v2", "off"])
 async def test_strict_mode_takes_the_schema_of_every_marker_version(server, connect, markers):
     server.respond = lambda body: answer(party="DECISION_MAKER", quote="speaking")
-    result = await ask_model(call(*SALE), connect(), markers=markers)
+    result = await ask_model(call(*SALE), connect(), wanted=Wanted(markers))
     assert [finding.value for finding in result.findings] == ["DECISION_MAKER"]
     assert len(server.requests) == 1
 

@@ -5,14 +5,14 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.extraction.prompt import MAX_REPLY_TOKENS, build_prompt
+from agents.extraction.prompt import MAX_REPLY_TOKENS, Wanted, build_prompt
 from agents.extraction.transcript import MAX_SUMMARY_BYTES, MAX_TRANSCRIPT_BYTES, excerpt
 from schemas.rules import RuleSet
 from tests.support.model_calls import SALE, call, long_call
 
 
 def prompt_for(redacted, *rules):
-    return build_prompt(excerpt(redacted), RuleSet(texts=rules), "v3")
+    return build_prompt(excerpt(redacted), RuleSet(texts=rules), Wanted())
 
 
 def test_the_model_gets_turns_and_summary_and_neither_phone_nor_keys():
@@ -73,5 +73,5 @@ def test_no_call_in_any_script_passes_the_size_limit(texts, repeats, summary):
 def test_the_request_has_not_outgrown_its_documented_cost():
     """On failure, run measure_cost.py and bring docs/model.md and these figures up to date."""
     sent = prompt_for(call("U: Hello."))
-    assert len(sent.system) + len(json.dumps(sent.schema)) <= 7044
+    assert len(sent.system) + len(json.dumps(sent.schema)) <= 5706
     assert MAX_TRANSCRIPT_BYTES + MAX_SUMMARY_BYTES <= 9600 and MAX_REPLY_TOKENS <= 1200

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.extraction.impersonation import impersonate
+from agents.extraction.prompt import Wanted
 from agents.extraction.question import ask_model
 from agents.extraction.reply import read_reply
 from agents.extraction.transcript import excerpt
@@ -224,7 +225,7 @@ def test_junk_in_any_one_field_costs_at_most_its_own_part(data, junk):
     part = data.draw(st.sampled_from([reply, reply["party"], *reply["markers"]]))
     part[data.draw(st.sampled_from(sorted(part)))] = junk
     sale = call(*SALE)
-    result = read_reply(reply, sale, excerpt(sale), "v3")
+    result = read_reply(reply, sale, excerpt(sale), Wanted())
     assert len(result.findings) >= 3
     assert part is reply or len(result.profile.markers) >= 2
     assert ModelAnswer.model_validate_json(result.model_dump_json()) == result
@@ -244,7 +245,7 @@ async def test_a_model_that_is_away_is_an_answer_and_not_an_exception():
 async def test_the_rollback_extracts_signals_and_counts_each_type():
     signal = {"signalType": "blocker_event", "description": "Fears a scam", "confidence": 0.8}
     reply = answer(markers=[signal | {"turn": 1}, signal | {"turn": 3, "signalType": "other"}])
-    profile = (await read(reply, markers="v2")).profile
+    profile = (await read(reply, wanted=Wanted("v2"))).profile
     assert profile.markers == [signal | {"time": 10}]
     assert profile.aggregate["schemaVersion"] == 2
     assert profile.aggregate["signal_counts"]["blocker_event"] == 1
@@ -253,7 +254,7 @@ async def test_the_rollback_extracts_signals_and_counts_each_type():
 
 async def test_with_markers_off_none_are_asked_for_or_kept():
     model = Scripted(FULL)
-    result = await ask_model(call(*SALE), model, markers="off")
+    result = await ask_model(call(*SALE), model, wanted=Wanted("off"))
     assert "marker" not in model.prompts[0].system + json.dumps(model.prompts[0].schema)
     assert (result.profile.markers, result.profile.aggregate) == ([], None)
     assert len(result.findings) == 4
