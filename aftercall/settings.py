@@ -15,6 +15,8 @@ class Settings(PipelineSettings):
     vapi_secret: SecretStr | None = None
     elevenlabs_secret: SecretStr | None = None
     bland_secret: SecretStr | None = None
+    livekit_secret: SecretStr | None = None
+    pipecat_secret: SecretStr | None = None
     generic_secret: SecretStr | None = None
     # For development: a provider with no secret takes any webhook.
     allow_unsigned_webhooks: bool = False

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from schemas.base import Contract
 
 CallId = Annotated[str, Field(min_length=1, max_length=200)]
-Provider = Literal["retell", "vapi", "elevenlabs", "bland", "generic"]
+Provider = Literal["retell", "vapi", "elevenlabs", "bland", "generic", "livekit", "pipecat"]
 Mode = Literal["real", "rehearsal"]
 Direction = Literal["outbound", "inbound", "web"]
 

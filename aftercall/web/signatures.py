@@ -33,7 +33,7 @@ def sign(provider: Provider, secret: str, body: bytes, now: datetime) -> dict[st
             return {"elevenlabs-signature": f"t={stamp},v0={_stamped(key, stamp, body)}"}
         case "bland":
             return {"x-webhook-signature": _hmac(key, body)}
-        case "generic":
+        case "generic" | "livekit" | "pipecat":
             return {"aftercall-signature": f"t={stamp},v1={_stamped(key, stamp, body)}"}
 
 
@@ -82,6 +82,8 @@ _VERIFIERS: dict[Provider, Callable[[bytes, Headers, bytes, float], bool]] = {
     "elevenlabs": _elevenlabs,
     "bland": _bland,
     "generic": _generic,
+    "livekit": _generic,
+    "pipecat": _generic,
 }
 
 

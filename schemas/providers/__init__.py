@@ -7,10 +7,10 @@ from typing import Protocol
 
 from schemas.base import BadRecord
 from schemas.call import Call, Provider
-from schemas.providers import bland, elevenlabs, generic, retell, vapi
+from schemas.providers import bland, elevenlabs, generic, livekit, pipecat, retell, vapi
 from schemas.providers.assemble import assemble
 from schemas.providers.body import parse_body
-from schemas.providers.fields import Json, mapping
+from schemas.providers.fields import Json
 from schemas.providers.options import DEFAULT_OPTIONS, ReaderOptions
 from schemas.providers.phones import normalise_phone
 from schemas.providers.report import Report
@@ -18,7 +18,6 @@ from schemas.providers.report import Report
 __all__ = [
     "LIST_FIELDS",
     "ReaderOptions",
-    "as_backfill",
     "normalise_phone",
     "provider_of",
     "read_body",
@@ -37,6 +36,8 @@ class Reader(Protocol):
 
 # In the order in which they are asked whether a record is theirs.
 _READERS: dict[Provider, Reader] = {
+    "livekit": livekit,
+    "pipecat": pipecat,
     "generic": generic,
     "retell": retell,
     "vapi": vapi,
@@ -61,14 +62,10 @@ def read_call(
     """
     if not isinstance(record, dict):
         raise BadRecord("a call should be a JSON object")
+    if provider == "generic" and (livekit.recognises(record) or pipecat.recognises(record)):
+        provider = None  # They are our own shape too, with the transcript in another field.
     report = _READERS[provider or provider_of(record)].read(record)
-    backfilled = mapping(record.get("aftercall")).get("backfilled") is True
-    return assemble(report, options, backfilled=backfilled) if report else None
-
-
-def as_backfill(record: Json) -> Json:
-    """The record, marked as history. The mark is in the body so that it survives a replay."""
-    return record | {"aftercall": {"backfilled": True}}
+    return assemble(report, options) if report else None
 
 
 def provider_of(record: Json) -> Provider:
@@ -80,6 +77,6 @@ def provider_of(record: Json) -> Provider:
     if any(isinstance(record.get(field), list) for field in LIST_FIELDS):
         raise BadRecord("this is a list of calls; send them one at a time")
     raise BadRecord(
-        "not a call from Retell, Vapi, ElevenLabs or Bland, "
+        "not a call from Retell, Vapi, ElevenLabs, Bland, LiveKit or Pipecat, "
         "nor one with call_id and turns, transcript or ending"
     )

@@ -26,7 +26,7 @@ _LINK = re.compile(r"https?://[!-~]{1,4000}")
 _as_turns = TypeAdapter(list[Turn]).validator.validate_python
 
 
-def assemble(report: Report, options: ReaderOptions, *, backfilled: bool = False) -> Call:
+def assemble(report: Report, options: ReaderOptions) -> Call:
     lines = report.lines or []
     summary = text(report.summary).strip() if isinstance(report.summary, str) else ""
     if len(summary) + sum([len(line["text"]) for line in lines]) > MAX_TEXT_CHARS:
@@ -77,7 +77,6 @@ def assemble(report: Report, options: ReaderOptions, *, backfilled: bool = False
         own_number=_phone((report.own_number,), options.region),
         provider_cost_usd=report.cost_usd,
         recording_url=link if _LINK.fullmatch(link) else None,
-        backfilled=backfilled,
         variables=variables,
         analysis=_flatten({"analysis": report.analysis}) if report.analysis else {},
     )

@@ -69,6 +69,7 @@ def in_envelope(provider: Provider, call_id: str, record: Json, lines: list[Line
             "agent_id": text(record.get("agent_id")),
             "mode": {"rehearsal": word(record.get("mode")) == "rehearsal" or None},
             "metadata": record.get("metadata"),
+            "keys": record.get("keys"),
             "dynamic": record.get("variables"),
             "analysis": record.get("analysis"),
         },

@@ -4,7 +4,7 @@ import pytest
 
 from aftercall.files import CallFiles
 from agents.aggregation import fingerprint
-from schemas.providers import ReaderOptions, as_backfill, read_call
+from schemas.providers import ReaderOptions, read_call
 from tests.support.calls import redacted, retell
 
 OURS, LINK = "+14155550100", "https://recordings.test/a.wav"
@@ -120,10 +120,6 @@ def test_the_analysis_stops_at_redaction():
     body = retell(analysis={"custom_analysis_data": {"budget": 500, "notes": "ask Marisol"}})
     assert read_call(body).analysis == {"budget": "500", "notes": "ask Marisol"}
     assert "Marisol" not in redacted(body).model_dump_json()
-
-
-def test_history_is_marked_in_the_body():
-    assert read_call(as_backfill(retell())).backfilled and not read_call(retell()).backfilled
 
 
 def test_a_call_with_none_of_the_new_facts_has_the_fingerprint_that_0_1_0_stored():

@@ -149,7 +149,7 @@ def test_any_value_in_any_field_gives_a_sound_call_or_a_refusal(example, provide
 def test_only_the_id_the_envelope_and_the_turns_can_cost_a_call(example, provider, odd):
     vital = {"call", "message", "data", "type", "event", "id", "call_id", "conversation_id"}
     turns = {"turns", "transcript", "transcripts", "transcript_object", "messages"}
-    vital |= turns | {"content", "text", "speaker"}
+    vital |= turns | {"content", "text", "speaker", "report", "job_id", "chat_history", "items"}
     record = example(provider)
     for container, key in list(places(record)):
         kept, container[key] = container[key], odd

@@ -25,6 +25,8 @@ ELSEWHERE = {
     "elevenlabs": "user_id agent_name version_id",
     "bland": """analysis citations pathway_logs corrected_transcript disposition_tag batch_id
         pathway_version""",
+    "livekit": "agent_version end_reason",
+    "pipecat": "agent_version end_reason",
     "generic": "variables end_reason direction",
 }
 
