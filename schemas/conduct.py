@@ -1,6 +1,6 @@
 """What our own agent did wrong on a call."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -15,6 +15,10 @@ BuiltInFault = Literal[
     "repeated_itself",
     "no_recording_notice",
 ]
+# Whether a recording notice is owed depends on where the callee is, so that check is opt-in.
+DEFAULT_CHECKS: frozenset[BuiltInFault] = frozenset(get_args(BuiltInFault)) - {
+    "no_recording_notice"
+}
 
 
 class ConductFault(Contract):

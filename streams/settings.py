@@ -19,6 +19,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from agents.redaction import DEFAULT_KEYS
 from agents.resolution import Policy
+from schemas.conduct import DEFAULT_CHECKS, BuiltInFault
 from schemas.disposition import Headline, NextAction
 from schemas.markers import MarkerVersion
 from schemas.providers.options import ReaderOptions
@@ -92,6 +93,7 @@ class PipelineSettings(BaseSettings):
     analysis_wait_s: NonNegativeFloat = 120
     keys: Annotated[tuple[str, ...], NoDecode, Commas] = tuple(DEFAULT_KEYS)
     dictionary: FilePath | None = None
+    conduct_checks: Annotated[frozenset[BuiltInFault], NoDecode, Commas] = DEFAULT_CHECKS
     trust_provider_success: bool = True
     next_actions: Annotated[dict[Headline, NextAction], NoDecode, Pairs] = {}
     markers: MarkerVersion = "v3"

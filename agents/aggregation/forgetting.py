@@ -4,6 +4,7 @@ from typing import Literal
 
 from agents.aggregation.merge import opted_out
 from agents.aggregation.record import final_disposition, is_held_back, may_hold_opt_out, was_quiet
+from schemas.conduct import ConductFault
 from schemas.disposition import Disposition, Entry, Vector
 from schemas.extraction import Heard, ModelAnswer
 from schemas.markers import MarkerProfile
@@ -55,6 +56,12 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
     if erased:
         suppressed = presumed or final.headline == "do_not_call"
         gone |= {"keys": {}, "phone": resolved.call.phone if suppressed else None}
+        gone["timezone"] = None
+    bare = _unquoted(opted_out(decided, _PRESUMED_OPT_OUT) if presumed else decided)
+    if decided.callback and decided.callback.not_before and not erased:
+        # A callback may be promised for later than the words are kept.
+        timed = decided.callback.model_copy(update={"when": None})
+        bare = bare.model_copy(update={"callback": timed})
     return Resolved(
         call=resolved.call.model_copy(update=gone),
         heard=Heard(
@@ -69,7 +76,8 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
             profile=MarkerProfile() if erased else answer.profile.model_copy(update=_MARKERS_WORDS),
         ),
         attempt=resolved.attempt,
-        disposition=_unquoted(opted_out(decided, _PRESUMED_OPT_OUT) if presumed else decided),
+        disposition=bare,
+        conduct=[ConductFault(name=fault.name) for fault in resolved.conduct],
     )
 
 
@@ -78,4 +86,7 @@ def _unquoted(disposition: Disposition) -> Disposition:
         dimension: Entry(value=entry.value, confidence=entry.confidence, source=entry.source)
         for dimension, entry in disposition.vector.entries().items()
     }
-    return disposition.model_copy(update={"vector": Vector(**bare), "callback": None})
+    flags = [flag.model_copy(update={"evidence": []}) for flag in disposition.flags]
+    return disposition.model_copy(
+        update={"vector": Vector(**bare), "callback": None, "flags": flags}
+    )

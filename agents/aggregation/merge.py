@@ -12,7 +12,7 @@ from schemas.messages import Resolved
 _MAX_SUPERSEDED = 20
 _BORROWED = (
     *("turns", "summary", "phone", "ended_at", "keys", "opt_out_signal", "pressed_keys"),
-    *("agent_version", "own_number", "provider_cost_usd", "recording_url"),
+    *("agent_version", "own_number", "provider_cost_usd", "recording_url", "timezone"),
 )
 
 
@@ -60,9 +60,8 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
         heard, answer = _keeping_doubt(stored if fresh else incoming, heard, answer)
 
     unchanged = call is stored.call and (heard, answer) == (stored.heard, stored.answer)
-    decided = (
-        stored.disposition if unchanged and not replayed else resolve(call, heard, answer, policy)
-    )
+    stands = unchanged and not replayed
+    decided = stored.disposition if stands else resolve(call, heard, answer, policy)
     opt_out = stored.disposition.vector.d5Compliance or incoming.disposition.vector.d5Compliance
     superseded = stored.superseded + ([] if call is stored.call else [fingerprint(stored.call)])
     return Resolved(
@@ -71,6 +70,7 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
         answer=answer,
         attempt=max(stored.attempt, incoming.attempt),
         disposition=opted_out(decided, opt_out) if opt_out else decided,
+        conduct=stored.conduct if stands or not reads_these_words else incoming.conduct,
         superseded=superseded[-_MAX_SUPERSEDED:],
     )
 

@@ -141,7 +141,12 @@ def _data(
         summary=call.summary,
         callback=disposition.callback,
         flags=disposition.flags,
-        conduct=state.resolved.conduct,
+        conduct=[
+            fault
+            for fault in state.resolved.conduct
+            # A reviewer may have found that there was no opt-out.
+            if fault.name != "pitched_after_opt_out" or disposition.vector.d5Compliance
+        ],
         markers=profile.markers,
         aggregate=profile.aggregate,
         behavior_summary=profile.behavior_summary,

@@ -58,7 +58,7 @@ from agents.redaction.word_names import (
 
 # Names only where nobody but a person can stand, as in "ask for junior".
 _PET_NAMES = words("buddy junior skip honey major promise happy sunshine doc")
-_NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES) - NAMES - _PET_NAMES
+_NEVER = (GRAMMAR | TITLES | SUFFIXES | ROLES | {"chatgpt"}) - NAMES - _PET_NAMES
 _DEPARTMENTS = words("reception accounts billing dispatch maintenance support management")
 _INTRODUCERS = Watch(words("name surname mr mrs ms mister dr llamo nombre apellido"))
 _GREETINGS = Watch(GREETINGS)

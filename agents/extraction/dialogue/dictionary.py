@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from agents.extraction.dialogue.cues import SHORT_ANSWERS, Cue
 from agents.extraction.dialogue.matcher import Matcher
@@ -43,6 +43,24 @@ class _Question(_Phrases):
     bare_name: Cue | None = None
 
 
+class ConductRule(_Table):
+    """A team's own line for its agent. Any one of the patterns counts as saying it."""
+
+    must_say: list[str] = []
+    never_say: list[str] = []
+    unless: list[str] = []
+    # How many of the agent's turns may pass before `must_say` is due; else the whole call.
+    within_turns: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> Self:
+        if bool(self.must_say) == bool(self.never_say):
+            raise ValueError("give either must_say or never_say")
+        if self.within_turns and self.never_say:
+            raise ValueError("within_turns goes with must_say")
+        return self
+
+
 class _Clauses(_Table):
     lead_ins: list[str] = []
     openers: list[str] = []
@@ -57,6 +75,7 @@ class _File(_Table):
     words: dict[str, list[str]] = {}
     cues: dict[Cue, _Phrases] = {}
     questions: dict[str, _Question] = {}
+    conduct: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,59}$")], ConductRule] = {}
 
 
 class PhraseBook(Generic[Name]):
@@ -96,6 +115,8 @@ class Dictionary:
     cues: PhraseBook[Cue]  # in the callee's turns
     questions: PhraseBook[str]  # in the agent's
     answers: Mapping[tuple[str, Cue], Cue]  # what a short answer means after a question
+    conduct: PhraseBook[str]  # a team's own lines, in the agent's turns
+    conduct_rules: Mapping[str, ConductRule]
 
 
 def load_dictionary(extra: Path | None = None) -> Dictionary:
@@ -156,6 +177,11 @@ def _compile(files: list[_File]) -> Dictionary:
     notation = Notation(classes, spelling)
     for name in classes:
         notation.parse(f"@{name}")  # so that a mistake shows even in a class that nothing uses
+    rules = {name: rule for file in files for name, rule in file.conduct.items()}
+    lines = {
+        name: _Phrases(say=rule.must_say or rule.never_say, unless=rule.unless)
+        for name, rule in rules.items()
+    }
     return Dictionary(
         version="+".join(file.version for file in files if file.version),
         spelling=spelling,
@@ -163,6 +189,8 @@ def _compile(files: list[_File]) -> Dictionary:
         cues=_phrase_book([file.cues for file in files], notation),
         questions=_phrase_book([file.questions for file in files], notation),
         answers=answers,
+        conduct=_phrase_book([lines], notation),
+        conduct_rules=rules,
     )
 
 
