@@ -87,6 +87,23 @@ class Stratum(Contract):
     gap: bool | None
 
 
+class Tally(Contract):
+    reviews: int = 0
+    # Those whose learning note proposed a rule.
+    rules: int = 0
+
+
+class NoteTest(Contract):
+    """`interesting` with a note against `interesting` without one."""
+
+    # The campaign's reviews, as they were given.
+    with_note: Tally
+    without_note: Tally
+    # The rule's own sources, written up with their note (`with_rule`) and with the bare reaction.
+    # None where no source is `interesting` with a note.
+    effect: Effect | None = None
+
+
 class GateReport(Contract):
     at: AwareDatetime
     model: str
@@ -105,6 +122,8 @@ class GateReport(Contract):
     requests: int
     failures: dict[ModelFailure, int] = {}
     cost_usd: float
+    # Only in the test of the reactions.
+    interesting: NoteTest | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property

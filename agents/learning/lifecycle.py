@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from agents.learning.rule_set import MAX_LIVE_RULES, rule_set
@@ -21,6 +21,9 @@ from schemas.rules import (
 
 # A source is lost to the gate, so later reviews that give the same rule are left to test it.
 MAX_SOURCES = 10
+# A candidate expires after this long with no new source and no evaluation.
+CANDIDATE_LIFE = timedelta(days=30)
+_EXPIRED = f"expired, untouched for {CANDIDATE_LIFE.days} days"
 
 
 class NotAllowed(Exception):
@@ -39,8 +42,11 @@ def proposed(
     )
     words = _words(text)
     if twin := next((rule for rule in rules if _words(rule.text) == words), None):
-        full = len(twin.sources) >= MAX_SOURCES
-        return None if full else _revised(twin, sources=[*twin.sources, source])
+        sources = [*twin.sources, source][:MAX_SOURCES]
+        if _has_expired(twin):
+            again = RuleEvent(at=now, what="proposed", detail="again, after it had expired")
+            return _revised(twin, again, sources=sources, status="candidate")
+        return None if sources == twin.sources else _revised(twin, sources=sources)
     return Rule(
         rule_id=hashlib.sha256(review.review_id.encode()).hexdigest()[:12],
         campaign=campaign,
@@ -129,6 +135,20 @@ def retired(rule: Rule, by: str, now: datetime, reason: str | None = None) -> Ru
     event = RuleEvent(at=now, what="retired", by=by, detail=reason)
     orphaned = rule.sources and all(source.erased for source in rule.sources)
     return _revised(rule, event, status="retired", text="" if orphaned else rule.text)
+
+
+def expired(rule: Rule, now: datetime) -> Rule | None:
+    """None unless it is a candidate that nothing has happened to for too long."""
+    touched = [source.at for source in rule.sources] + [event.at for event in rule.history]
+    touched += [rule.reactions.at] if rule.reactions else []
+    if rule.status != "candidate" or now - max([rule.created_at, *touched]) < CANDIDATE_LIFE:
+        return None
+    return _revised(rule, RuleEvent(at=now, what="retired", detail=_EXPIRED), status="retired")
+
+
+def _has_expired(rule: Rule) -> bool:
+    """As against a rule that a person retired, which no later review brings back."""
+    return any(event.by is None and event.detail == _EXPIRED for event in rule.history[-1:])
 
 
 def forgetting(rule: Rule, call_ids: Collection[str], now: datetime) -> Rule | None:

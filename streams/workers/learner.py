@@ -118,6 +118,16 @@ async def amend_rule(
     raise Unavailable("others keep changing the same rule")
 
 
+async def amend_rules(backend: Backend, amend: Callable[[Rule], Rule | None]) -> None:
+    """Change every rule for which `amend` gives a new one."""
+
+    def as_stored_now(rule_id: str, rules: Sequence[Rule]) -> Rule | None:
+        return next((amend(rule) for rule in rules if rule.rule_id == rule_id), None)
+
+    for rule in filter(amend, await backend.tables.rules()):
+        await amend_rule(backend, partial(as_stored_now, rule.rule_id))
+
+
 async def earlier_lessons(tables: Tables, lesson: Lesson) -> list[Lesson]:
     """The campaign's last reviews with a reaction before this one, newest first."""
     found: list[Lesson] = []

@@ -1,4 +1,4 @@
-"""Work that falls due with time: parked calls, unanswered reviews, and retention.
+"""Work that falls due with time: parked calls, unanswered reviews, old candidates, and retention.
 
 Upkeep only sends messages; aggregation makes the changes. So any number of workers can do it, and
 one that dies half way has lost nothing.
@@ -7,6 +7,7 @@ one that dies half way has lost nothing.
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
+from agents.learning.lifecycle import expired
 from schemas.call import Mode
 from schemas.disposition import HEADLINES
 from schemas.messages import Order, Redacted
@@ -14,12 +15,14 @@ from streams.backend import Backend
 from streams.clock import Clock
 from streams.settings import PipelineSettings
 from streams.state import indexes
+from streams.workers.learner import amend_rules
 
 _BATCH = 500
 # Long enough to send a batch; and, once it is sent, for it to get through a backlog.
 _SENDING_S = 15
 _SENT_S = 600
 _RECORDS_EVERY = timedelta(seconds=10)
+_RULES_EVERY = timedelta(hours=1)
 
 
 class Upkeep:
@@ -28,7 +31,7 @@ class Upkeep:
         self._tables = backend.tables
         self._settings = settings
         self._clock = clock
-        self._records_due = clock()
+        self._records_due = self._rules_due = clock()
 
     async def sweep(self) -> float | None:
         """One round. Returns 0, for no pause, if more is due than a round takes."""
@@ -43,6 +46,9 @@ class Upkeep:
         if settings.record_retention_days and now >= self._records_due:
             self._records_due = now + _RECORDS_EVERY
             await self._expire_records(now - timedelta(days=settings.record_retention_days))
+        if now >= self._rules_due:
+            self._rules_due = now + _RULES_EVERY
+            await amend_rules(self._backend, lambda rule: expired(rule, now))
         return 0 if _BATCH in taken else None
 
     async def _send_due(

@@ -1,5 +1,6 @@
 """The gate from end to end: the real SDK, and a stand-in whose answers follow its rules."""
 
+import asyncio
 import json
 
 import pytest
@@ -177,6 +178,35 @@ async def test_the_reactions_are_tested_by_writing_the_note_with_and_without_the
     assert report["overall"]["change"] == pytest.approx(1 / 3)
     with pytest.raises(Refusal, match="not been evaluated"):
         await promote(floor.backend, rule.rule_id, "ben")
+
+
+async def test_interesting_with_a_note_is_compared_with_interesting_without_one(floor):
+    await floor.reviewed(reaction="interesting")
+    await floor.reviewed(reaction="interesting", note=HELPFUL)
+    await floor.learn()
+    await floor.later_calls(minding=2, deciding=2)
+    rule, _ = await floor.evaluation(await floor.rule(HELPFUL)).of_reactions()
+
+    test = rule.reactions.interesting
+    assert (test.with_note.reviews, test.with_note.rules) == (1, 1)
+    assert (test.without_note.reviews, test.without_note.rules) == (1, 0)
+    assert (test.effect.without, test.effect.with_rule) == (0.5, 1)
+    assert rule.reactions.requests == 2 * (10 + 40)
+    assert "Without the note" in floor.command("rules", "show", rule.rule_id).stdout
+
+
+async def test_of_two_promotions_at_once_the_second_must_be_evaluated_again(floor):
+    texts = [HELPFUL, f"Remember: {HELPFUL}"]
+    rules = [await floor.candidate(text) for text in texts]
+    await floor.later_calls(5)
+    for text in texts:
+        await floor.evaluate(text)
+
+    promotions = (promote(floor.backend, rule.rule_id, "ben", by_bar=True) for rule in rules)
+    results = await asyncio.gather(*promotions, return_exceptions=True)
+    [refused] = [result for result in results if isinstance(result, Refusal)]
+    assert "live rules have changed" in str(refused)
+    assert len(await floor.tables.rules(live_only=True)) == 1
 
 
 async def test_reactions_that_add_nothing_show_no_gain(floor):

@@ -10,6 +10,7 @@ from agents.learning.notes import MAX_LEARNING_NOTE_CHARS
 from streams.errors import Unavailable
 from streams.state import indexes
 from streams.workers.learner import Learner
+from streams.workers.upkeep import Upkeep
 from tests.learning.floor import (
     HELPFUL,
     MINDING,
@@ -203,3 +204,17 @@ async def test_a_change_that_loses_a_race_is_made_again_on_top_of_the_winner(flo
     await retire(floor.backend, rule.rule_id, "ben")
     rule = await floor.rule(HELPFUL)
     assert (rule.status, len(rule.sources)) == ("retired", 2)
+
+
+async def test_an_untouched_candidate_expires_and_a_new_source_brings_it_back(floor):
+    upkeep = Upkeep(floor.backend, floor.settings, lambda: floor.now)
+    await floor.candidate(HELPFUL)
+    turned_down = await floor.candidate(USELESS)
+    await retire(floor.backend, turned_down.rule_id, "ben")
+
+    for days, status in [(29, "candidate"), (2, "retired")]:
+        floor.now += timedelta(days=days)
+        await upkeep.sweep()
+        assert (await floor.rule(HELPFUL)).status == status
+    assert (await floor.candidate(HELPFUL)).status == "candidate"
+    assert (await floor.candidate(USELESS)).status == "retired"

@@ -9,7 +9,7 @@ from rich.table import Column
 
 from aftercall.cli.output.terminal import new_table, printable, show
 from agents.learning.lifecycle import short_of_bar
-from schemas.rules import Bar, Decision, Effect, GateReport, Rule, Side
+from schemas.rules import Bar, Decision, Effect, GateReport, NoteTest, Rule, Side
 
 if TYPE_CHECKING:  # It imports SciPy, which listing rules does not need.
     from aftercall.commands.rules.evaluation import Drafts
@@ -84,6 +84,21 @@ def _print_gate(report: GateReport, bar: Bar, summaries: Mapping[str, str]) -> N
 def _print_reactions(report: GateReport, summaries: Mapping[str, str]) -> None:
     show("", f"The reactions as a signal: {report.verdict}. {report.reason}")
     _print_findings(report, "reactions", summaries)
+    if report.interesting:
+        _print_notes(report.interesting)
+
+
+def _print_notes(test: NoteTest) -> None:
+    tallies = new_table("`interesting`", "Reviews", "Gave a rule")
+    for name, tally in (("with a note", test.with_note), ("without a note", test.without_note)):
+        tallies.add_row(name, str(tally.reviews), str(tally.rules))
+    show("", tallies, "")
+    if test.effect is None:
+        show("No source of this rule is `interesting` with a note, so no note was put to the test.")
+        return
+    effects = new_table("Right", "Calls", "Without the note", "With it", "Change", "95% interval")
+    effects.add_row("overall", *_figures(test.effect))
+    show(effects)
 
 
 def _print_drafts(without: Sequence[str | None], with_reactions: Sequence[str | None]) -> None:

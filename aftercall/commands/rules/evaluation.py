@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from aftercall.commands.rules.stored import change, refusing
@@ -10,7 +10,7 @@ from agents.learning.gate import RUNS, Bill, Trial, decision_of, is_fair_test, j
 from agents.learning.lifecycle import bar_for, evaluated, reactions_tested, snapshots
 from agents.learning.notes import Lesson, lesson_of, write_note
 from agents.model import ModelUnavailable
-from schemas.rules import Bar, Decision, GateReport, Rule, RuleSet
+from schemas.rules import Bar, Decision, GateReport, NoteTest, Rule, RuleSet, Tally
 from schemas.state import CallState
 from streams.backend import Backend
 from streams.clock import utc_now
@@ -77,13 +77,38 @@ class Evaluation:
                 await self._draft(lessons, reactions=False),
                 await self._draft(lessons, reactions=True),
             )
-            pairs = zip(drafts.without_reactions, drafts.with_reactions, strict=True)
-            runs = [(_adding(base, blind), _adding(base, informed)) for blind, informed in pairs]
+            notes = await self._of_notes(lessons, calls, base)
+            runs = _runs(base, drafts.without_reactions, drafts.with_reactions)
             report = await self._compare(calls, base, runs)
+            report = report.model_copy(update={"interesting": notes})
             stored = await change(
                 self._backend, rule.rule_id, lambda rule: reactions_tested(rule, report, fixed)
             )
         return stored, drafts
+
+    async def _of_notes(
+        self, lessons: Sequence[Lesson], calls: Sequence[CallState], base: RuleSet
+    ) -> NoteTest:
+        """Whether a note adds anything to a bare `interesting`."""
+        learned = [
+            (bool(kept.review.note), bool(kept.learned.prediction_rule))
+            async for state in reviewed_calls(self._backend.tables, self._rule.campaign)
+            for kept in state.applied_reviews
+            if kept.review.reaction == "interesting" and kept.learned
+        ]
+        tallies = {
+            has_note: Tally(
+                reviews=sum(noted == has_note for noted, _ in learned),
+                rules=learned.count((has_note, True)),
+            )
+            for has_note in (True, False)
+        }
+        effect = None
+        if noted := [x for x in lessons if x.review.reaction == "interesting" and x.review.note]:
+            bare = [replace(x, review=x.review.model_copy(update={"note": None})) for x in noted]
+            sides = [await self._draft(side, reactions=True) for side in (bare, noted)]
+            effect = (await self._compare(calls, base, _runs(base, *sides))).overall
+        return NoteTest(with_note=tallies[True], without_note=tallies[False], effect=effect)
 
     async def _later_calls(self, written_after: datetime) -> list[CallState]:
         """The newest that are a fair test. No rule can touch a call that the model never sees."""
@@ -164,5 +189,10 @@ class Evaluation:
         return decision_of(resolved.disposition) if resolved.answer.status == "ok" else None
 
 
-def _adding(rules: RuleSet, draft: str | None) -> RuleSet:
-    return RuleSet(texts=(*rules.texts, draft)) if draft else rules
+def _runs(
+    base: RuleSet, drafts: Sequence[str | None], rivals: Sequence[str | None]
+) -> list[tuple[RuleSet, RuleSet]]:
+    def adding(draft: str | None) -> RuleSet:
+        return RuleSet(texts=(*base.texts, draft)) if draft else base
+
+    return [(adding(one), adding(other)) for one, other in zip(drafts, rivals, strict=True)]

@@ -12,7 +12,8 @@ from schemas.state import CallState
 from streams.backend import Backend
 from streams.clock import utc_now
 from streams.errors import Refusal
-from streams.workers.learner import amend_rule
+from streams.state.lock import locked
+from streams.workers.learner import amend_rule, amend_rules
 
 _SUMMARY_CHARS = 100
 
@@ -43,7 +44,10 @@ async def promote(backend: Backend, rule_id: str, by: str, *, by_bar: bool = Fal
         return promoted(find(rules, rule_id), rules, by, utc_now(), by_bar=by_bar)
 
     with refusing("promote", rule_id):
-        rule = await amend_rule(backend, make_live)
+        # Two rules that were each tested without the other must not both go live.
+        async with locked(backend.tables.store, "promotion"):
+            await backend.catch_up()
+            rule = await amend_rule(backend, make_live)
     assert rule is not None
     return rule
 
@@ -56,12 +60,7 @@ async def retire(backend: Backend, rule_id: str, by: str, reason: str | None = N
 async def forget_calls(backend: Backend, call_ids: Collection[str]) -> None:
     """A rule whose every source call is erased loses its text."""
     erased, now = set(call_ids), utc_now()
-
-    def next_affected(rules: Sequence[Rule]) -> Rule | None:
-        return next(filter(None, (forgetting(rule, erased, now) for rule in rules)), None)
-
-    while await amend_rule(backend, next_affected):
-        pass
+    await amend_rules(backend, lambda rule: forgetting(rule, erased, now))
 
 
 def next_untested(rules: Sequence[Rule], reactions: bool) -> Rule:
