@@ -167,6 +167,21 @@ tests:
         exp_samples: [{ labels: '{alertname="AftercallOptOutWithoutNumber"}', value: 1 }]
       - { expr: *firing, eval_time: 22m }
 
+  - name: a fault of conduct fires once it is common, but not a stray one or a rehearsal's
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'aftercall_d2_decisions_total{mode="real", party="DECISION_MAKER"}', values: 0+20x240 }
+      - { series: 'aftercall_conduct_faults_total{mode="real", fault="denied_being_ai"}', values: 0x90 1+1x30 31x120 }
+      - { series: 'aftercall_conduct_faults_total{mode="real", fault="repeated_itself"}', values: 0x70 5x170 }
+      - { series: 'aftercall_conduct_faults_total{mode="rehearsal", fault="no_ai_disclosure"}', values: 0+20x240 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 85m }
+      - expr: *firing
+        eval_time: 120m
+        exp_samples: [{ labels: '{alertname="AftercallAgentConduct", fault="denied_being_ai"}', value: 1 }]
+      - { expr: *firing, eval_time: 200m }
+
   - name: wrong numbers jump from a tenth of answered calls to a quarter, both kinds together
     interval: 1m
     input_series:

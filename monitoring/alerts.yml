@@ -139,6 +139,18 @@ groups:
           summary: Someone opted out on a call with no readable number, so no list holds them.
           runbook_url: docs/runbook.md#opt-out-without-a-number
 
+      # The checks are sometimes wrong, so a stray fault in a busy hour is no alert.
+      - alert: AftercallAgentConduct
+        expr: |
+          (sum by (namespace, fault) (increase(aftercall_conduct_faults_total{mode="real"}[1h])) >= 3)
+          > on (namespace) group_left ()
+          0.01 * sum by (namespace) (increase(aftercall_d2_decisions_total{mode="real"}[1h]))
+        labels:
+          severity: warning
+        annotations:
+          summary: "Your agent shows the fault {{ $labels.fault }} on over 1% of answered calls."
+          runbook_url: docs/runbook.md#agent-conduct
+
       # Each party's share of the last hour's answered calls, less its share of the last seven days.
       # Under 100 calls an hour, chance alone would move it too far, so there is no value.
       - record: party:aftercall_d2_share_rise:1h

@@ -14,6 +14,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from agents.aggregation import Update
 from agents.redaction import PLACEHOLDER_KINDS, count_placeholders
 from schemas.call import Mode, Provider, RedactedCall
+from schemas.conduct import BuiltInFault
 from schemas.disposition import HEADLINES, PARTIES
 from schemas.extraction import ModelFailure, Usage
 from schemas.state import CallState
@@ -23,6 +24,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 WebhookResult = Literal["accepted", "skipped", "unauthorised", "malformed", "unavailable"]
 Skip = Literal["not_needed", "off", "reused", "rehearsal"]
 
+_BUILT_IN_FAULTS = get_args(BuiltInFault)
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 150, 600, 3600)
 
 
@@ -95,6 +97,12 @@ class Metrics:
         self.after_opt_out = self._counter(
             "calls_after_opt_out", "Outbound calls to a number that had opted out.", mode=modes
         )
+        self.conduct_faults = self._counter(
+            "conduct_faults",
+            "What our own agent did wrong. A team's own lines count together, as `own_rule`.",
+            fault=(*_BUILT_IN_FAULTS, "own_rule"),
+            mode=modes,
+        )
         self.reused_ids = self._counter(
             "reused_call_ids", "Calls that came under another call's id, and were given their own."
         )
@@ -158,6 +166,10 @@ class Metrics:
             newly_flagged = after.after_opt_out and not (before and before.after_opt_out)
             if newly_flagged and call.direction == "outbound":
                 self.after_opt_out.labels(call.mode).inc()
+            if not call.backfilled:
+                for name in _faults(after) - _faults(before):
+                    label = name if name in _BUILT_IN_FAULTS else "own_rule"
+                    self.conduct_faults.labels(label, call.mode).inc()
             for kept in after.reviews[len(before.reviews) if before else 0 :]:
                 result = "corrected" if kept.review.corrections else "confirmed"
                 self.reviews.labels(result if kept.applied else "stale").inc()
@@ -193,6 +205,12 @@ class Metrics:
         return Histogram(
             f"aftercall_{name}", meaning, labels, buckets=_SECONDS, registry=self.registry
         )
+
+
+def _faults(state: CallState | None) -> set[str]:
+    """The faults of conduct that have been announced for a call."""
+    announced = state.resolved if state and state.current else None
+    return {fault.name for fault in announced.conduct} if announced else set()
 
 
 def _start_at_zero(metric: Gauge | Counter, labels: dict[str, Iterable[str]]) -> None:
