@@ -28,7 +28,7 @@ async def readyz(
 ) -> Response:
     """`?for=webhooks` is for a load balancer: on Kafka, calls can be accepted without Redis."""
     intake, tables = await asyncio.gather(
-        _passes(service.backend.check()), _passes(service.backend.tables.store.run("DBSIZE"))
+        _passes(service.backend.check()), _passes(service.backend.tables.check())
     )
     checks = {"intake": intake, "tables": tables, "agents": service.pipeline.driver.working}
     ready = intake if purpose == "webhooks" else all(checks.values())

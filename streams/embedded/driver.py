@@ -12,6 +12,7 @@ from streams.clock import Clock, every
 from streams.embedded.backend import EmbeddedBackend
 from streams.embedded.backlog import WAITING
 from streams.embedded.valkey import ensure_running
+from streams.errors import retry_while_unavailable
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
 
@@ -46,8 +47,9 @@ class EmbeddedDriver:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(every(_POLL_S, self._next_batch))
             tasks.create_task(every(1, self._maintain))
+            await retry_while_unavailable(self._backend.catch_up)
+            tasks.create_task(every(_POLL_S, self._next_batch))
             tasks.create_task(every(60, self._backend.expire_raw_letters))
 
     async def drain(self) -> None:

@@ -13,6 +13,7 @@ from streams.kafka.faust_runtime.app import StageApp
 from streams.kafka.lag import Lag, open_lag
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
+from streams.state.filling import fill_indexes
 
 _START_S = 90
 _STOP_S = 8
@@ -30,7 +31,8 @@ class KafkaDriver:
         self._backend = backend
         self._all_apps = apps
         self._apps = [app for stage, app in apps.items() if stage in roles]
-        self._uses_tables = bool({"extraction", "aggregation"} & set(roles))
+        self._uses_tables = bool({"web", "extraction", "aggregation"} & set(roles))
+        backend.tables.unverified = self._uses_tables
         self._settings = settings
         self._metrics = metrics
         self._started = False
@@ -56,7 +58,12 @@ class KafkaDriver:
             tasks.create_task(every(5, self._follow_lag))
             if self._uses_tables:
                 await retry_while_unavailable(self._backend.states.catch_up)
+                self._backend.tables.unverified = False
                 tasks.create_task(every(2, self._backend.states.watch))
+                fill = partial(fill_indexes, self._backend.tables.store)
+                await retry_while_unavailable(fill)
+                # In a rolling upgrade, workers of the earlier release write for a while yet.
+                tasks.create_task(every(5, fill))
             await self._start_apps()
 
     async def drain(self) -> None:

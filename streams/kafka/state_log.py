@@ -11,6 +11,7 @@ import random
 from collections.abc import AsyncIterator, Mapping, Sequence
 from time import monotonic
 
+import orjson
 import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from pydantic import ValidationError
@@ -23,7 +24,7 @@ from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
 from streams.kafka.publisher import Outgoing, Publisher
 from streams.settings import PipelineSettings
-from streams.state.tables import POSITIONS, Tables
+from streams.state.tables import POSITIONS, WHOLE, Tables
 from streams.state.writer import CallStateWriter, Plan, state_json
 
 log = structlog.get_logger()
@@ -31,6 +32,15 @@ log = structlog.get_logger()
 _RULES = "rules"
 _PAGE = 500
 _BROKER_TIMEOUT_S = 4
+
+# The positions are tested again, since Redis may have been flushed during the catch-up.
+_MARK_WHOLE = """
+if redis.call('HEXISTS', KEYS[1], 'wiping') == 1 then return end
+for log, reached in pairs(cjson.decode(ARGV[1])) do
+  if tonumber(redis.call('HGET', KEYS[1], log) or 0) < reached then return end
+end
+redis.call('SET', KEYS[2], 1)
+"""
 
 
 class StateLog:
@@ -74,7 +84,7 @@ class StateLog:
         if not self._whole(plan.positions):
             # Others write the other partitions, so `plan` may merely be older than what we know.
             if not self._whole(await self.writer.positions()):
-                await self.catch_up()
+                await self._restore()
                 return False
             ours = map(str, set(partitions.values()))
             if any(plan.positions.get(name, 0) < self._reached.get(name, 0) for name in ours):
@@ -117,7 +127,14 @@ class StateLog:
             self._reached[name] = max(end, self._reached.get(name, 0))
         self._ends_last_time = await self.ends()
         if not self._whole(positions) and not self._whole(await self.writer.positions()):
+            await self._restore()
+        elif not await self._tables.store.run("EXISTS", self._tables.store.key(WHOLE)):
             await self.catch_up()
+
+    async def _restore(self) -> None:
+        """Redis has lost writes. Every process refuses to answer from it until they are back."""
+        await self._tables.store.run("DEL", self._tables.store.key(WHOLE))
+        await self.catch_up()
 
     async def ends(self) -> dict[str, int]:
         with broker_faults():
@@ -144,6 +161,9 @@ class StateLog:
                 # What was written since belongs to live writers, unless it answers a stale entry.
                 if not self._repaired:
                     break
+            if not names:
+                reached = orjson.dumps({name: self._reached[name] for name in order})
+                await self._tables.store.script(_MARK_WHOLE, [POSITIONS, WHOLE], reached)
         if read:
             log.info("caught Redis up with Kafka", entries=read)
         return read

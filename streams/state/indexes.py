@@ -13,6 +13,9 @@ from schemas.call import Mode
 from schemas.disposition import NEVER_TIME_OUT, UNRECORDED, Disposition, Headline, ReviewReason
 from schemas.state import CallState
 
+# Raised by each release that adds an index, so that `streams.state.filling` fills it on upgrade.
+VERSION = 2
+
 WINDOW = timedelta(days=7)
 _CLOCK_SKEW = timedelta(minutes=10)
 
@@ -63,8 +66,16 @@ def by_phone(phone: str) -> str:
     return f"phone:{phone}"
 
 
+def by_lead(lead_id: str) -> str:
+    return f"lead:{lead_id}"
+
+
 def opt_outs_of(mode: Mode, phone: str) -> str:
     return f"opt-outs:{mode}:{phone}"
+
+
+def wrong_numbers_of(mode: Mode, phone: str) -> str:
+    return f"wrong-numbers:{mode}:{phone}"
 
 
 def by_verdict(source: str, *, sampled: bool, right: bool) -> str:
@@ -131,6 +142,10 @@ def _by_end(state: CallState) -> Iterator[str]:
         yield by_phone(call.phone)
         if state.opted_out:
             yield opt_outs_of(call.mode, call.phone)
+        if current.headline == "wrong_number":
+            yield wrong_numbers_of(call.mode, call.phone)
+    if lead_id := call.keys.get("lead_id"):
+        yield by_lead(lead_id)
     if call.mode == "real":
         if call.phone and state.opted_out:
             yield OPT_OUTS

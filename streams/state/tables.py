@@ -18,6 +18,8 @@ CALLS = "calls"
 POSITIONS = "positions"
 # A field among the positions while the tables are being emptied.
 WIPING = "wiping"
+# On Kafka, this key exists only while Redis holds all that the logs do. A flush takes it too.
+WHOLE = "whole"
 RULES = "rules"
 LIVE_RULES = "rules:live"
 # Followed by a date: what the model cost that day.
@@ -32,6 +34,8 @@ local due = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, AR
 for _, call_id in ipairs(due) do redis.call('ZADD', KEYS[1], 'XX', ARGV[2], call_id) end
 return due
 """
+
+_STATE = "return {redis.call('EXISTS', KEYS[1]), redis.call('HGET', KEYS[2], ARGV[1])}"
 
 _PUT_RULE = """
 local stored = redis.call('HGET', KEYS[1], ARGV[1])
@@ -58,11 +62,26 @@ def read_positions(flat: Sequence[bytes]) -> dict[str, int]:
 
 
 class Tables:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, from_log: bool = False) -> None:
+        """With `from_log` the tables are a copy of Kafka's logs, and can be incomplete."""
         self.store = store
+        self._from_log = from_log
+        # True in a server that has not yet compared Redis with the logs.
+        self.unverified = False
+
+    def require_whole(self, marked: bool) -> None:
+        """`marked` says whether `WHOLE` existed when the caller read its answer."""
+        if self._from_log and (self.unverified or not marked):
+            raise Unavailable("Redis is being restored from Kafka")
+
+    async def check(self) -> None:
+        self.require_whole(await self.store.run("EXISTS", self.store.key(WHOLE)))
 
     async def state(self, call_id: str) -> CallState | None:
-        return (await self.get([call_id]))[0]
+        """Unlike `get`, this refuses to answer from tables that are being restored."""
+        marked, packed = await self.store.script(_STATE, [WHOLE, CALLS], call_id)
+        self.require_whole(marked)
+        return unpack(packed) if packed else None
 
     async def get(self, call_ids: Sequence[str]) -> list[CallState | None]:
         if not call_ids:

@@ -29,11 +29,13 @@ from schemas.messages import Change, Order
 from schemas.providers.phones import spellings
 from schemas.state import CallState
 from streams.state import indexes
+from streams.state.filling import INDEXED
 from streams.state.packing import pack, unpack
 from streams.state.tables import (
     CALLS,
     POSITIONS,
     SPENT,
+    WHOLE,
     WIPING,
     Tables,
     campaigns_key,
@@ -42,7 +44,8 @@ from streams.state.tables import (
 
 _PAGE = 500
 
-# Commands are text, and go as one JSON argument: Python pays for each argument that it sends.
+# A command with one key, which follows its name. Commands are text, and go as one JSON argument:
+# Python pays for each argument that it sends.
 TextCommand = tuple[str, ...]
 
 _READ = """
@@ -59,7 +62,12 @@ for log, move in pairs(moves) do
 end
 for n = 3, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[n], ARGV[n + 1]) end
 for _, command in ipairs(cjson.decode(ARGV[2])) do redis.call(unpack(command)) end
-for log, move in pairs(moves) do redis.call('HSET', KEYS[1], log, move[2]) end
+for log, move in pairs(moves) do
+  redis.call('HSET', KEYS[1], log, move[2])
+  if (redis.call('HGET', KEYS[3], log) or '0') == move[1] then
+    redis.call('HSET', KEYS[3], log, move[2])
+  end
+end
 return 1
 """
 
@@ -151,7 +159,7 @@ class CallStateWriter:
         self, plan: Plan, positions: Mapping[str, int], also: Iterable[TextCommand] = ()
     ) -> bool:
         """Store the plan and move these logs on; False if one has moved since the plan."""
-        commands = [c for u in plan.updates if u.changed for c in self._reindex(u)]
+        commands = [*(c for u in plan.updates if u.changed for c in self._reindex(u)), *also]
         states = [
             part
             for call_id, written in plan.written.items()
@@ -160,8 +168,9 @@ class CallStateWriter:
         ]
         # As text, since Lua's numbers cannot hold every position.
         moves = {log: (str(plan.positions.get(log, 0)), str(to)) for log, to in positions.items()}
-        arguments = (orjson.dumps(moves), orjson.dumps([*commands, *also]), *states)
-        return bool(await self._store.script(_WRITE, [POSITIONS, CALLS], *arguments))
+        arguments = (orjson.dumps(moves), orjson.dumps(commands), *states)
+        keys = [*map(self._store.key, (POSITIONS, CALLS, INDEXED)), *{c[1] for c in commands}]
+        return bool(await self._store.run("EVAL", _WRITE, len(keys), *keys, *arguments))
 
     async def positions(self) -> dict[str, int]:
         return (await self.read([]))[0]
@@ -169,7 +178,7 @@ class CallStateWriter:
     async def wipe(self) -> None:
         """Remove all that the logs can restore. Nobody writes until it is all gone."""
         key = self._store.key
-        await self._store.run("HSET", key(POSITIONS), WIPING, 1)
+        await self._store.run_all([("DEL", key(WHOLE)), ("HSET", key(POSITIONS), WIPING, 1)])
         spared = tuple(key(name).encode() for name in (POSITIONS, SPENT))
         cursor = None
         while cursor != b"0":
