@@ -8,6 +8,7 @@ from schemas.call import Call, Mode
 from schemas.messages import Change, DeadLetter, Redacted
 from schemas.rules import Rule
 from streams.metrics import Stage
+from streams.outbox import EventPage
 from streams.state.tables import Tables
 
 
@@ -39,8 +40,8 @@ class Backend(Protocol):
 
     async def calls_to(self, phone: str) -> set[str]: ...
 
-    async def events(self, after: int, mode: Mode, limit: int) -> tuple[list[bytes], int] | None:
-        """A page of the outbox and the next cursor. None where the outbox is read as a topic."""
+    async def events(self, after: str, mode: Mode, limit: int) -> EventPage:
+        """Up to `limit` events of the outbox that follow a cursor. It may raise `BadCursor`."""
 
     async def save_rule(self, rule: Rule) -> None:
         """The tables show it on return, unless they hold this version or a later one."""

@@ -1,9 +1,10 @@
-"""The JSON API: call records, reviews, and the embedded outbox."""
+"""The JSON API: call records, reviews, and the outbox."""
 
 import hmac
 from hashlib import sha256
 from typing import Annotated
 
+import orjson
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
 from pydantic import ValidationError
 
@@ -13,6 +14,7 @@ from schemas.base import BadRecord
 from schemas.call import Mode
 from schemas.review import ReviewRequest
 from schemas.state import CallState
+from streams.outbox import BadCursor
 
 _MAX_REVIEW_BYTES = 64 * 1024
 _NO_SUCH_CALL = "no such call, or it has not been decided yet"
@@ -70,16 +72,18 @@ async def review(
 @router.get("/dispositions")
 async def dispositions(
     service: Served,
-    after: Annotated[str, Query(pattern=r"^[0-9]{0,18}$")] = "",
+    after: str = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     mode: Mode = "real",
 ) -> Response:
-    if not (found := await service.backend.events(int(after or 0), mode, limit)):
-        raise HTTPException(404, "on Kafka, read the topic dispositions.outbox")
-    events, cursor = found
+    try:
+        page = await service.backend.events(after, mode, limit)
+    except BadCursor as error:
+        raise HTTPException(422, str(error)) from None
     # The stored bytes go out as they are, so that an event is the same whenever it is read.
-    page = b'{"events":[%s],"next":"%d"}' % (b",".join(events), cursor)
-    return Response(page, media_type="application/json")
+    events = list(map(orjson.Fragment, page.events))
+    reply = {"events": events, "next": page.next, "cursor_expired": page.cursor_expired}
+    return Response(orjson.dumps(reply), media_type="application/json")
 
 
 def _record(state: CallState | None, status: int = 200) -> Response:

@@ -23,6 +23,7 @@ from streams.embedded.outbox import Outbox, microseconds
 from streams.embedded.valkey import open_store, rewrite_file
 from streams.errors import Refusal, cause_of
 from streams.metrics import Metrics
+from streams.outbox import EventPage
 from streams.settings import PipelineSettings
 from streams.stages import Stages, aggregate
 from streams.state.store import Store
@@ -115,8 +116,8 @@ class EmbeddedBackend:
         unstored = {call.call_id async for _, call in self._unstored() if call.phone in phones}
         return unstored | await self.tables.calls_to(phones)
 
-    async def events(self, after: int, mode: Mode, limit: int) -> tuple[list[bytes], int]:
-        return await self.outbox.after(after, mode, limit)
+    async def events(self, after: str, mode: Mode, limit: int) -> EventPage:
+        return await self.outbox.page(after, mode, limit)
 
     async def save_rule(self, rule: Rule) -> None:
         await self.tables.put_rule(rule)

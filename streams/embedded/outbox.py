@@ -9,21 +9,33 @@ from datetime import datetime
 
 from agents.aggregation import Update
 from schemas.call import Mode
+from streams.outbox import NOW, BadCursor, EventPage, embedded_cursor
 from streams.state.store import Store
 from streams.state.writer import TextCommand
 
 _PAGE = """
-local entries =
+local found =
   redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, ARGV[2])
-for n = 1, #entries, 2 do entries[n] = redis.call('HGET', KEYS[2], entries[n]) end
-return entries
+local events = {}
+for n = 1, #found, 2 do table.insert(events, redis.call('HGET', KEYS[2], found[n])) end
+local following = redis.call('ZCOUNT', KEYS[1], ARGV[1], '+inf')
+return {events, found[#found] or '0', following, redis.call('GET', KEYS[3]) or '0'}
 """
 
+_LAST = """
+return redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2] or redis.call('GET', KEYS[3]) or '0'
+"""
+
+# KEYS[3] is the cursor of the last event removed. Earlier releases kept none, so at first anything
+# older than the retention is taken to have gone.
 _TRIM = """
-for _, name in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, 5000)) do
-  redis.call('ZREM', KEYS[1], name)
-  redis.call('HDEL', KEYS[2], name)
+redis.call('SET', KEYS[3], ARGV[1], 'NX')
+local old = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'WITHSCORES', 'LIMIT', 0, 5000)
+for n = 1, #old, 2 do
+  redis.call('ZREM', KEYS[1], old[n])
+  redis.call('HDEL', KEYS[2], old[n])
 end
+if old[1] then redis.call('SET', KEYS[3], old[#old]) end
 """
 
 
@@ -32,8 +44,8 @@ def microseconds(moment: datetime) -> int:
     return int(moment.timestamp() * 1_000_000)
 
 
-def _keys(mode: Mode) -> tuple[str, str]:
-    return f"outbox:{mode}", f"outbox:{mode}:events"
+def _keys(mode: Mode) -> tuple[str, str, str]:
+    return f"outbox:{mode}", f"outbox:{mode}:events", f"outbox:{mode}:trimmed"
 
 
 class Outbox:
@@ -47,7 +59,7 @@ class Outbox:
             known = after if after and after.resolved else before
             if not (update.changed and known and known.resolved):
                 continue
-            order, events = map(self._store.key, _keys(known.resolved.call.mode))
+            order, events, _ = map(self._store.key, _keys(known.resolved.call.mode))
             if before and after and after.text == "erased" != before.text:
                 for revision in before.history:
                     yield "ZREM", order, f"{revision.number}:{update.call_id}"
@@ -57,10 +69,19 @@ class Outbox:
                 yield "ZADD", order, str(cursor), name
                 yield "HSET", events, name, after.event
 
-    async def after(self, cursor: int, mode: Mode, limit: int) -> tuple[list[bytes], int]:
-        """The next events, and the cursor to ask with next time."""
-        flat = await self._store.script(_PAGE, _keys(mode), f"({cursor}", limit)
-        return flat[::2], int(float(flat[-1])) if flat else cursor
+    async def page(self, after: str, mode: Mode, limit: int) -> EventPage:
+        if after == NOW:
+            return EventPage([], str(int(float(await self._store.script(_LAST, _keys(mode))))))
+        if (cursor := embedded_cursor(after or "0")) is None:
+            raise BadCursor
+        found = await self._store.script(_PAGE, _keys(mode), f"({cursor}", limit)
+        events, last, following, trimmed = found[0], *(int(float(n)) for n in found[1:])
+        return EventPage(
+            events=events,
+            next=str(last or max(cursor, trimmed)),
+            cursor_expired=0 < cursor < trimmed,
+            remaining=following - len(events),
+        )
 
     async def trim(self, before: datetime, mode: Mode) -> None:
         await self._store.script(_TRIM, _keys(mode), microseconds(before))

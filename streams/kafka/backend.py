@@ -15,8 +15,10 @@ from streams.errors import Refusal
 from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
 from streams.kafka.dead_letters import provider_header, sent_again
+from streams.kafka.outbox import KafkaOutbox
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
+from streams.outbox import EventPage
 from streams.settings import PipelineSettings
 from streams.state.store import Store
 from streams.state.tables import Tables
@@ -30,11 +32,17 @@ class KafkaBackend:
     searches_backlog = False
 
     def __init__(
-        self, settings: PipelineSettings, tables: Tables, publisher: Publisher, states: StateLog
+        self,
+        settings: PipelineSettings,
+        tables: Tables,
+        publisher: Publisher,
+        states: StateLog,
+        outbox: KafkaOutbox,
     ) -> None:
         self.tables = tables
         self.publisher = publisher
         self.states = states
+        self._outbox = outbox
         self._settings = settings
 
     async def accept(self, arrivals: Sequence[Arrival]) -> None:
@@ -64,8 +72,8 @@ class KafkaBackend:
         await self.catch_up()  # A Redis that is behind would hide some.
         return await self.tables.calls_to(spellings(phone, self._settings.region))
 
-    async def events(self, after: int, mode: Mode, limit: int) -> None:
-        return None
+    async def events(self, after: str, mode: Mode, limit: int) -> EventPage:
+        return await self._outbox.page(after, mode, limit)
 
     async def save_rule(self, rule: Rule) -> None:
         await self.states.save_rule(rule)
@@ -126,4 +134,6 @@ async def open_kafka(
             )
         reader = await stack.enter_async_context(open_reader(settings))
         states = StateLog(settings, tables, publisher, reader, counts[topics.STATE])
-        yield KafkaBackend(settings, tables, publisher, states)
+        yield KafkaBackend(
+            settings, tables, publisher, states, KafkaOutbox(settings, counts, stack)
+        )

@@ -45,7 +45,7 @@ def broker_faults() -> Iterator[None]:
 
 @asynccontextmanager
 async def open_reader(
-    settings: PipelineSettings, group: str | None = None
+    settings: PipelineSettings, group: str | None = None, **options: Any
 ) -> AsyncIterator[AIOKafkaConsumer]:
     """A consumer that is told its partitions, and commits only when it is told to."""
     reader = AIOKafkaConsumer(
@@ -53,6 +53,7 @@ async def open_reader(
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         **client_options(settings),
+        **options,
     )
     try:
         with broker_faults():

@@ -72,7 +72,7 @@ async def test_format_1_in_redis_and_the_data_folder(redis_server):
     assert (await tables.gauge(NOW))["real", "GATEKEEPER"] == 1
     assert [rule.rule_id for rule in await tables.rules(live_only=True)] == ["r1"]
     assert [entry.read().call_id async for entry in backend.backlog.entries()] == ["waiting"]
-    assert len((await backend.outbox.after(0, "real", 100))[0]) == 5
+    assert len((await backend.events("", "real", 100)).events) == 5
     async for state in tables.states():
         for index, score in indexes.places(state).items():
             assert float(frozen[f"aftercall:v1:{index}"]["ZADD"][state.call_id]) == score

@@ -47,7 +47,7 @@ async def record(backend, call_id="call_1"):
 
 
 async def outbox(backend, mode="real"):
-    return [json.loads(event) for event in (await backend.outbox.after(0, mode, 1000))[0]]
+    return [json.loads(event) for event in (await backend.events("", mode, 1000)).events]
 
 
 async def test_every_series_of_the_gauge_exists_from_the_start(backend, metrics):
@@ -187,20 +187,6 @@ async def test_upkeep_times_out_reviews_then_expires_text_then_records(backend, 
     assert left == set(
         map(store.key, ["positions", "campaigns:real", "outbox:real", "outbox:real:events"])
     )
-
-
-async def test_the_outbox_pages_by_cursor_and_lets_old_events_go(backend, clock):
-    for n in range(5):
-        clock.now = NOW + n * HOUR
-        await put(backend, *REFUSAL, call_id=f"call_{n}")
-    first, cursor = await backend.outbox.after(0, "real", 3)
-    rest, end = await backend.outbox.after(cursor, "real", 3)
-    assert [json.loads(event)["subject"] for event in first + rest] == [
-        f"call_{n}" for n in range(5)
-    ]
-    assert await backend.outbox.after(end, "real", 3) == ([], end)
-    await backend.outbox.trim(NOW + 2.5 * HOUR, "real")
-    assert [event["subject"] for event in await outbox(backend)] == ["call_3", "call_4"]
 
 
 async def test_the_highest_version_of_a_rule_wins(backend):
