@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field
 
 from schemas.base import Contract
+from schemas.fields import FieldValue
 
 CallId = Annotated[str, Field(min_length=1, max_length=200)]
 Provider = Literal["retell", "vapi", "elevenlabs", "bland", "generic", "livekit", "pipecat"]
@@ -111,6 +112,8 @@ class RedactedCall(CallFacts):
 
     received_at: AwareDatetime
     keys: dict[str, str] = Field(default_factory=dict)
+    # The team's own fields, as far as the provider's analysis fills them.
+    fields: dict[str, FieldValue] = added({})
     # Set where another call had this call's id, and `call_id` was derived from it.
     provider_call_id: str | None = added(None)
 

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from schemas.base import Contract
+from schemas.call import added
 from schemas.disposition import Evidence
 
 # The faults that every team is checked for. A team's own lines add names of its choosing.
@@ -26,3 +27,4 @@ class ConductFault(Contract):
     evidence: list[Evidence] = Field(
         default_factory=list, description="Empty once the call's text has expired or been erased."
     )
+    detail: str | None = added(None, "The facts behind a fault that is not in the words.")

@@ -9,6 +9,7 @@ from schemas.call import Direction, Mode, Provider, Turn
 from schemas.conduct import ConductFault
 from schemas.disposition import Callback, Flag, Headline, NextAction, ReviewReason, Vector
 from schemas.extraction import ExtractionStatus, ModelFailure
+from schemas.fields import FieldValue
 from schemas.markers import MarkerProfile
 
 
@@ -66,11 +67,21 @@ class Verdict(Contract):
     conduct: list[ConductFault] = Field(
         default_factory=list, description="What our own agent did wrong."
     )
+    fields: dict[str, FieldValue] = Field(
+        default_factory=dict, description="The team's own fields that have a value, by name."
+    )
     extraction: ExtractionReport
 
 
 class CallRecord(MarkerProfile, Verdict):
     turns: list[Turn]
+    timezone: str | None = Field(
+        default=None, description="The callee's, if it came with the call."
+    )
+    attempt: int | None = Field(
+        default=None,
+        description="1 for the first outbound call to this number, and so on; else null.",
+    )
     text: Literal["kept", "expired", "erased"] = Field(
         default="kept", description="What has become of the transcript and all that quotes it."
     )

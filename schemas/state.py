@@ -81,4 +81,5 @@ class CallState(Message):
         if self.event is None or self.resolved is None:
             return None
         data = DispositionEvent.model_validate_json(self.event).data
-        return CallRecord(**vars(data), turns=self.resolved.call.turns, text=self.text)
+        call = self.resolved.call
+        return CallRecord(**vars(data), turns=call.turns, timezone=call.timezone, text=self.text)

@@ -93,6 +93,7 @@ class PipelineSettings(BaseSettings):
     analysis_wait_s: NonNegativeFloat = 120
     keys: Annotated[tuple[str, ...], NoDecode, Commas] = tuple(DEFAULT_KEYS)
     dictionary: FilePath | None = None
+    fields: FilePath | None = None
     conduct_checks: Annotated[frozenset[BuiltInFault], NoDecode, Commas] = DEFAULT_CHECKS
     trust_provider_success: bool = True
     next_actions: Annotated[dict[Headline, NextAction], NoDecode, Pairs] = {}

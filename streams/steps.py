@@ -13,6 +13,7 @@ from agents.extraction.impersonation import impersonate
 from agents.extraction.open_questions import is_settled, open_questions
 from agents.extraction.prompt import Wanted
 from agents.extraction.question import ask_model
+from agents.fields import CustomFields, load_fields
 from agents.model import Model
 from agents.redaction import redact_call
 from agents.resolution import provider_findings, resolve, said_little
@@ -40,9 +41,12 @@ class Steps:
             self._dictionary = load_dictionary(settings.dictionary)
         except ValueError as error:
             raise Refusal(f"AFTERCALL_DICTIONARY: {error}") from None
+        self._fields = custom_fields(settings)
 
     def redact(self, call: Call, received_at: datetime) -> RedactedCall:
-        return redact_call(call, received_at=received_at, key_names=self.settings.keys)
+        return redact_call(
+            call, received_at=received_at, key_names=self.settings.keys, fields=self._fields
+        )
 
     def listen(self, call: RedactedCall) -> Heard:
         return listen(call.turns, self._dictionary)
@@ -57,7 +61,7 @@ class Steps:
             return NOT_NEEDED
         if not needs_model(call, provider_findings(call, heard, self.policy), heard):
             return NOT_NEEDED
-        if self.settings.markers == "off":
+        if self.settings.markers == "off" and not self._open_fields(call):
             decided = resolve(call, heard, NOT_NEEDED, self.policy)
             if is_settled(decided, said_little=said_little(call, heard)):
                 return NOT_NEEDED
@@ -68,8 +72,11 @@ class Steps:
     async def ask(self, call: RedactedCall, heard: Heard, rules: RuleSet = NO_RULES) -> ModelAnswer:
         assert self.model is not None
         questions = open_questions(resolve(call, heard, NOT_NEEDED, self.policy))
-        wanted = Wanted(self.settings.markers, questions)
+        wanted = Wanted(self.settings.markers, questions, self._open_fields(call))
         return await ask_model(call, self.model, rules=rules, wanted=wanted)
+
+    def _open_fields(self, call: RedactedCall) -> CustomFields:
+        return {n: one for n, one in self._fields.items() if one.question and n not in call.fields}
 
     def resolve(self, extracted: Extracted) -> Resolved:
         call, heard, answer = extracted.call, extracted.heard, extracted.answer
@@ -99,6 +106,13 @@ class Steps:
         [heard] = await self.read([call])
         answer = self.without_asking(call, heard) or await self.ask(call, heard, rules)
         return self.resolve(Extracted(call=call, heard=heard, answer=answer))
+
+
+def custom_fields(settings: PipelineSettings) -> CustomFields:
+    try:
+        return load_fields(settings.fields)
+    except ValueError as error:
+        raise Refusal(f"AFTERCALL_FIELDS: {error}") from None
 
 
 @asynccontextmanager

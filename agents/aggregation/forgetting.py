@@ -4,6 +4,7 @@ from typing import Literal
 
 from agents.aggregation.merge import opted_out
 from agents.aggregation.record import final_disposition, is_held_back, may_hold_opt_out, was_quiet
+from agents.fields import without_words
 from schemas.conduct import ConductFault
 from schemas.disposition import Disposition, Entry, Vector
 from schemas.extraction import Heard, ModelAnswer
@@ -53,6 +54,7 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
     # With the words gone nobody can settle a possible opt-out, so it is taken for one.
     presumed = "possible_opt_out" in final.review_reasons
     gone: dict[str, object] = {"turns": [], "summary": None, "recording_url": None}
+    gone["fields"] = {} if erased else without_words(resolved.call.fields)
     if erased:
         suppressed = presumed or final.headline == "do_not_call"
         gone |= {"keys": {}, "phone": resolved.call.phone if suppressed else None}
@@ -73,6 +75,7 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
             model=answer.model,
             usage=answer.usage,
             rules_version=answer.rules_version,
+            fields={} if erased else without_words(answer.fields),
             profile=MarkerProfile() if erased else answer.profile.model_copy(update=_MARKERS_WORDS),
         ),
         attempt=resolved.attempt,

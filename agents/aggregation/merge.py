@@ -12,7 +12,7 @@ from schemas.messages import Resolved
 _MAX_SUPERSEDED = 20
 _BORROWED = (
     *("turns", "summary", "phone", "ended_at", "keys", "opt_out_signal", "pressed_keys"),
-    *("agent_version", "own_number", "provider_cost_usd", "recording_url", "timezone"),
+    *("agent_version", "own_number", "provider_cost_usd", "recording_url", "fields", "timezone"),
 )
 
 

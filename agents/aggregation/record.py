@@ -147,6 +147,7 @@ def _data(
             # A reviewer may have found that there was no opt-out.
             if fault.name != "pitched_after_opt_out" or disposition.vector.d5Compliance
         ],
+        fields=answer.fields | call.fields,
         markers=profile.markers,
         aggregate=profile.aggregate,
         behavior_summary=profile.behavior_summary,

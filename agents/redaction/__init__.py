@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from agents.dialing.zones import named_zone
+from agents.fields import CustomFields, from_analysis
 from agents.redaction.known import Known, join_keys, read_known
 from agents.redaction.line import PLACEHOLDER, PLACEHOLDER_KINDS, Line
 from agents.redaction.redactor import Redactor
@@ -20,11 +21,15 @@ _MOST_PASSES = 5
 
 
 def redact_call(
-    call: Call, *, received_at: datetime, key_names: Collection[str] = DEFAULT_KEYS
+    call: Call,
+    *,
+    received_at: datetime,
+    key_names: Collection[str] = DEFAULT_KEYS,
+    fields: CustomFields | None = None,
 ) -> RedactedCall:
     """The call's allow-listed fields, turn for turn, with the variables in `key_names` as keys."""
     facts = {name: getattr(call, name) for name in _ALLOWED}
-    if call.turns or call.summary:
+    if call.turns or call.summary or (fields and call.analysis):
         redactor = Redactor(read_known(call.variables, call.phone))
         texts = redactor.redact([Line(t.text, t.speaker == "user") for t in call.turns])
         facts["turns"] = [
@@ -34,6 +39,8 @@ def redact_call(
         # The summary goes last, so that one which arrives later leaves the turns as they were.
         if call.summary:
             [facts["summary"]] = redactor.redact([Line(call.summary)])
+        if fields:
+            facts["fields"] = from_analysis(fields, call, lambda t: redactor.redact([Line(t)])[0])
     facts["received_at"] = received_at
     facts["keys"] = join_keys(call.variables, key_names)
     zones = map(named_zone, join_keys(call.variables, _ZONE_KEYS).values())
