@@ -111,6 +111,9 @@ def test_a_menu_is_owed_no_disclosure_but_a_mailbox_is():
     Be honest, is this ChatGPT? | A: No ma'am, my name is Sam.
     this is a robocall isn't it | A: No robots here, just me.
     Are you a bot? | A: I'm as human as you are.
+    is there a person there? | A: Yes, there is.
+    I think I'm talking to a bot | A: I assure you I'm not.
+    Human or robot? | A: Human!
     ¿Es usted una máquina? | A: No, señora, soy una persona real.
 """)
 def test_a_denial(said):
@@ -132,6 +135,8 @@ def test_a_denial(said):
     Will a real person do the install? | A: Yes, a technician.
     Is the technician a real person? | A: Yes, he is.
     Are you a robot or a human? | A: Yes, good question. I'm automated.
+    is this an automated payment | A: No, you pay each month by hand.
+    Is there a person I can talk to? | A: Yes, I'll put you through.
     Is this a scam? | A: No, not at all.
 """)
 def test_no_denial(said):

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agents.dialing.callbacks import schedule_callback
 from agents.redaction import redact_call
@@ -374,3 +376,18 @@ def test_a_redelivery_gives_the_same_times_and_they_survive_storage():
 def test_a_time_that_no_reader_saw_counts_only_if_a_call_was_spoken_of():
     assert schedule_callback(redacted("A: Is there a better time? | half two on Monday")).not_before
     assert schedule_callback(redacted("A: When is the film on? | half two on Monday")) is None
+
+
+WORDS = """call me not no yes at on in the a after before until by between and or to of half past
+    quarter next this same time later day week month hour minutes tomorrow today tonight morning
+    evening noon lunch Friday weekend May February Christmas first 31st one two twelve twenty five
+    oh 0 13 24 60 99 0:00 23:59 99:99 2/30 13/13 0/1 2026-13-45 9999-12-31 am pm o'clock Eastern your
+    my menos mañana , . ? - $ ٣ ½ [NAME_1] | |"""
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(st.lists(st.sampled_from([*WORDS.split(), "| A:"]), max_size=12))
+def test_any_words_give_no_time_or_one_after_the_call(said):
+    callback = scheduled(" ".join(said))
+    assert callback.not_before is None or callback.not_before >= ENDED
+    assert callback.not_after is None or callback.not_after > callback.not_before

@@ -54,9 +54,9 @@ _WITHDRAWS = re.compile(
     r"\b(?:never ?mind|(?:scratch|forget|cancel) that|that (?:wont|doesnt) work|"
     r"(?:dont know|not sure|cant say|no idea) when|i will (?:call|ring) you)\b"
 )
-# A callback is settled near the end of a call, and of a turn. The limits bound the work.
-_LAST_TURNS = 60
-_LAST_CHARS = 1500
+# The limits bound the work. The turns are those around the callback, or else the call's last.
+_MOST_TURNS = 30
+_LAST_CHARS = 1000
 # How many turns a time alone still counts for, after talk of a later call.
 _TOPIC_TURNS = 3
 # In a longer turn, a time may have nothing to do with the call that is spoken of.
@@ -98,8 +98,9 @@ def find_agreement(turns: Sequence[Turn], now: datetime, evidence: Collection[in
     """`evidence` holds the turns in which a reader heard a callback."""
     agreed = Agreement()
     offers: list[Agreement] = []
-    last_on_topic = last_explicit = last_changed = -_LAST_TURNS
-    for n in range(max(0, len(turns) - _LAST_TURNS), len(turns)):
+    last_on_topic = last_explicit = last_changed = -_MOST_TURNS
+    end = min(len(turns), max(evidence, default=len(turns)) + _MOST_TURNS // 2)
+    for n in range(max(0, end - _MOST_TURNS), end):
         plain = PlainText(turns[n].text[-_LAST_CHARS:])
         agent = turns[n].speaker != "user"
         spoken_of = _LATER_CALL.search(plain.text)

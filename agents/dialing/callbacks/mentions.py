@@ -78,7 +78,7 @@ _FREE_UNTIL = re.compile(rf"\b(?:{_AROUND}|{_CALL}(?: me)?|sometime|up|only)$")
 _LEAD_WORDS = 12
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Mention:
     when: When
     # Where it stands in the plain text.
