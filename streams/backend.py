@@ -28,7 +28,8 @@ class Backend(Protocol):
     # Whether `calls_to` also finds calls that are accepted and not yet stored.
     searches_backlog: bool
 
-    async def accept(self, arrivals: Sequence[Arrival]) -> None: ...
+    async def accept(self, arrivals: Sequence[Arrival]) -> None:
+        """If one is `TooLarge`, none is accepted."""
 
     async def release(self, calls: Sequence[Redacted]) -> None:
         """Send parked calls on to extraction."""
@@ -37,6 +38,9 @@ class Backend(Protocol):
         """Hand changes to aggregation. On Kafka the tables show them a moment later."""
 
     async def erase(self, call_ids: Collection[str]) -> None: ...
+
+    async def unfinished_erasures(self) -> set[str]:
+        """Calls whose `erase` was cut short, and which may no longer be found by number."""
 
     async def calls_to(self, phone: str) -> set[str]: ...
 

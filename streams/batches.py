@@ -8,8 +8,10 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
+from schemas.call import CallFacts
 from schemas.messages import RAW_TOPIC, DeadLetter
 from streams.errors import Refusal, Unavailable
+from streams.large_calls import in_thread, is_large
 from streams.metrics import Metrics, Stage
 
 S = TypeVar("S")
@@ -48,6 +50,8 @@ class Batch(Generic[S, T]):
     computing: asyncio.Lock = field(default_factory=asyncio.Lock)
     # Shared by all the batches that are made from this one.
     failures: list[Failure[S]] = field(default_factory=list)
+    # Its calls are large, and `map` runs in a thread.
+    large: bool = False
 
     @property
     def values(self) -> list[T]:
@@ -58,6 +62,14 @@ class Batch(Generic[S, T]):
 
     def where(self, wanted: Callable[[T], bool]) -> "Batch[S, T]":
         return replace(self, items=[item for item in self.items if wanted(item[1])])
+
+    def by_size(self, call_in: Callable[[T], CallFacts]) -> "list[Batch[S, T]]":
+        """This batch, or two if it has large calls, so that the others need not wait for those."""
+        large = self.where(lambda value: is_large(call_in(value)))
+        if not large.items:
+            return [self]
+        rest = self.where(lambda value: not is_large(call_in(value)))
+        return [rest, Batch(self.stage, large.items, large=True)]
 
     def fail(self, source: S, error: Exception) -> None:
         """The one error policy. A record that raised would raise again, so it is set aside and the
@@ -74,11 +86,12 @@ class Batch(Generic[S, T]):
             for source, value in self.items:
                 pause_at = await _share_the_loop(pause_at)
                 try:
-                    if (result := step(value)) is not None:
+                    result = await in_thread(step, value) if self.large else step(value)
+                    if result is not None:
                         done.append((source, result))
                 except Exception as error:
                     self.fail(source, error)
-        return Batch(self.stage, done, self.computing, self.failures)
+        return Batch(self.stage, done, self.computing, self.failures, self.large)
 
     async def map_chunks(self, step: Callable[[list[T]], Awaitable[list[U]]]) -> "Batch[S, U]":
         """Apply `step` to several values at once. A chunk that raises is tried value by value."""
@@ -95,7 +108,7 @@ class Batch(Generic[S, T]):
                     self.fail(chunk[0][0], error)
                 else:
                     chunks[:0] = ([item] for item in chunk)
-        return Batch(self.stage, done, self.computing, self.failures)
+        return Batch(self.stage, done, self.computing, self.failures, self.large)
 
 
 async def _share_the_loop(pause_at: float) -> float:

@@ -7,6 +7,7 @@ So a traceback is logged as types and places only, and a library's line without 
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from types import TracebackType
 
 import structlog
@@ -27,13 +28,23 @@ def configure_logs(level: str) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: _StandardError(),
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs()], force=True)
     logging.captureWarnings(True)
     # Under load it reports each of Faust's timers for running a little late.
     logging.getLogger("mode.timers").setLevel(logging.ERROR)
     sys.excepthook = _log_crash
+
+
+class _StandardError:
+    def msg(self, line: str) -> None:
+        # A log on a full disk loses its line, and must not fail the work that it reports on.
+        with suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
 
 
 class _LibraryLogs(logging.Handler):

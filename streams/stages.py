@@ -33,8 +33,9 @@ class Stages:
         self._analysis_wait = timedelta(seconds=steps.settings.analysis_wait_s)
         self._computing = asyncio.Lock()
 
-    def batch(self, stage: Stage, records: Iterable[S]) -> Batch[S, S]:
-        return Batch(stage, [(record, record) for record in records], self._computing)
+    def batch(self, stage: Stage, records: Iterable[S], *, large: bool = False) -> Batch[S, S]:
+        items = [(record, record) for record in records]
+        return Batch(stage, items, large=True) if large else Batch(stage, items, self._computing)
 
     async def redact(self, batch: Batch[S, tuple[Call, datetime]]) -> Batch[S, Redacted]:
         """Each call comes with the time at which it was received."""

@@ -78,7 +78,8 @@ def send(files: Files, timezone: Timezone = None, date_order: DateOrder = None) 
     from aftercall.settings import load_settings
 
     rows = call_files(files, timezone, date_order)
-    sent = asyncio.run(sending.send(load_settings(), ((row.record, row.call) for row in rows)))
+    calls = ((row.record, row.call) for row in rows)
+    sent = asyncio.run(sending.send(load_settings(), calls, rows.report))
     typer.echo(f"sent {counted(sent, 'call')}", err=True)
     raise typer.Exit(bool(rows.faults))
 

@@ -23,8 +23,9 @@ async def erase(
         raise Refusal("--phone takes a number such as +14155550122")
     numbers |= {old for number in numbers for old in earlier_spellings(number, region)}
     found = {call_id for number in numbers for call_id in await backend.calls_to(number)}
-    if not (wanted := sorted({*call_ids, *found})):
-        return {}
+    found |= await backend.unfinished_erasures()
+    # Even with none, the embedded file is rewritten: an earlier release left no note of a failure.
+    wanted = sorted({*call_ids, *found})
     before = await backend.tables.get(wanted)
     # Rules go first, so that the embedded file is rewritten without them too.
     await forget_calls(backend, wanted)

@@ -3,19 +3,23 @@
 import asyncio
 import queue
 import threading
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 
 import orjson
 
 from aftercall.settings import Settings, load_settings
 from schemas.call import Call
 from schemas.providers import read_call
-from streams.backend import Arrival
-from streams.errors import Unavailable
+from streams.backend import Arrival, Backend
+from streams.errors import Refusal, TooLarge, Unavailable
 from streams.modes import open_backend
 
 _BATCH = 200
 _CONFIRM_S = 60
+
+
+def _refuse(call_id: str, cause: TooLarge) -> None:
+    raise Refusal(f"{call_id}: {cause}")
 
 
 def send_records(records: Iterable[dict[str, object]]) -> int:
@@ -24,21 +28,37 @@ def send_records(records: Iterable[dict[str, object]]) -> int:
     return asyncio.run(send(settings, ((r, call) for r, call in read if call)))
 
 
-async def send(settings: Settings, calls: Iterable[tuple[dict[str, object], Call]]) -> int:
-    """Returns how many calls were made durable."""
+async def send(
+    settings: Settings,
+    calls: Iterable[tuple[dict[str, object], Call]],
+    too_large: Callable[[str, TooLarge], None] = _refuse,
+) -> int:
+    """Returns how many calls were made durable. `too_large` is told of any that cannot be."""
     sent = 0
     source = (Arrival(orjson.dumps(record), call) for record, call in calls)
     async with open_backend(settings, create=True) as backend:
         async for batch in _as_they_come(source):
             try:
                 async with asyncio.timeout(_CONFIRM_S):
-                    await backend.accept(batch)
+                    sent += await _accept(backend, batch, too_large)
             except TimeoutError:
                 raise Unavailable(
                     f"no confirmation after {sent} calls; send again, repeats do no harm"
                 ) from None
-            sent += len(batch)
     return sent
+
+
+async def _accept(
+    backend: Backend, batch: list[Arrival], too_large: Callable[[str, TooLarge], None]
+) -> int:
+    try:
+        await backend.accept(batch)
+    except TooLarge as error:
+        if len(batch) > 1:
+            return sum([await _accept(backend, [one], too_large) for one in batch])
+        too_large(batch[0].call.call_id, error)
+        return 0
+    return len(batch)
 
 
 async def _as_they_come(source: Iterator[Arrival]) -> AsyncIterator[list[Arrival]]:

@@ -1,6 +1,7 @@
 """Providers' webhooks. A 2xx means that the call is durable, since most never send it again."""
 
 import asyncio
+from functools import partial
 from typing import cast, get_args
 
 import structlog
@@ -13,13 +14,13 @@ from schemas.call import Provider
 from schemas.providers import read_body
 from schemas.providers.limits import MAX_BODY_BYTES
 from streams.backend import Arrival
-from streams.errors import Refusal, Unavailable
+from streams.errors import DiskFull, Refusal, TooLarge, Unavailable
 from streams.metrics import WebhookResult
 
 log = structlog.get_logger()
 
-# Retell, the least patient, waits ten seconds.
-_ACCEPT_S = 5
+_RETRY_S = 0.25
+_LARGE_BODY_BYTES = 512 * 1024
 _RESULTS: dict[int, WebhookResult] = {401: "unauthorised", 503: "unavailable"}
 
 
@@ -51,19 +52,38 @@ async def _receive(provider: Provider, request: Request, service: Service) -> We
         provider, secret.get_secret_value(), request.headers, body, service.clock()
     ):
         raise HTTPException(401, "the signature is missing, wrong or stale")
+    read = partial(read_body, body, provider, service.settings.reader_options)
     try:
-        call = read_body(body, provider, service.settings.reader_options)
+        call = await asyncio.to_thread(read) if len(body) > _LARGE_BODY_BYTES else read()
     except BadRecord as error:
         raise HTTPException(400, str(error)) from None
     if call is None:
         return "skipped"
-    try:
-        async with asyncio.timeout(_ACCEPT_S):
-            await service.backend.accept([Arrival(body, call)])
-    except (Unavailable, Refusal, TimeoutError):
-        log.error("could not store a call", call_id=call.call_id)
-        raise HTTPException(
-            503, "the call was not stored; send it again", {"Retry-After": "5"}
-        ) from None
+    await _store(Arrival(body, call), service)
     log.debug("accepted", call_id=call.call_id, provider=provider)
     return "accepted"
+
+
+async def _store(arrival: Arrival, service: Service) -> None:
+    """Keep trying through a failover, even once the provider has stopped waiting for an answer."""
+    cause = "the broker or the store did not answer"
+    try:
+        async with asyncio.timeout(service.settings.webhook_hold_s):
+            while True:
+                try:
+                    return await service.backend.accept([arrival])
+                except DiskFull:
+                    raise
+                except Unavailable as outage:
+                    cause = str(outage)
+                await asyncio.sleep(_RETRY_S)
+    except TooLarge as error:
+        raise HTTPException(413, str(error)) from None
+    except (DiskFull, Refusal) as error:
+        cause = str(error)
+    except TimeoutError:
+        pass
+    log.error("could not confirm a call", call_id=arrival.call.call_id, cause=cause)
+    # A write that was not confirmed may have been made, or may yet be.
+    detail = f"the call could not be confirmed as stored ({cause}); send it again, a repeat is safe"
+    raise HTTPException(503, detail, {"Retry-After": "5"})

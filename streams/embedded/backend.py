@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -14,14 +14,15 @@ from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Redacted
 from schemas.providers import read_body
 from schemas.providers.phones import spellings
 from schemas.rules import Rule
-from schemas.state import CallState
 from streams.backend import Arrival
 from streams.batches import Batch, Failure
 from streams.clock import Clock, utc_now
 from streams.embedded.backlog import WAITING, Backlog, Entry
 from streams.embedded.outbox import Outbox, microseconds
 from streams.embedded.valkey import open_store, rewrite_file
+from streams.erased import without_erased
 from streams.errors import Refusal, cause_of
+from streams.large_calls import is_large
 from streams.metrics import Metrics
 from streams.outbox import EventPage
 from streams.settings import PipelineSettings
@@ -35,6 +36,8 @@ S = TypeVar("S")
 
 # Opt-outs whose number's other calls have yet to be looked at.
 _UNCHECKED = "unchecked"
+# Calls that may be erased from the tables and not yet from the file.
+_ERASING = "erasing"
 _LOG = "embedded"
 
 
@@ -62,22 +65,18 @@ class EmbeddedBackend:
     async def accept(self, arrivals: Sequence[Arrival], at: datetime | None = None) -> None:
         at = at or self._clock()
         with self._metrics.stage_seconds.labels("redaction").time():
-            raw = await self.stages.batch("redaction", arrivals).map(lambda one: (one.call, at))
-            redacted = await self.stages.redact(raw)
+            large = any(is_large(arrival.call) for arrival in arrivals)
+            batch = self.stages.batch("redaction", arrivals, large=large)
+            redacted = await self.stages.redact(await batch.map(lambda one: (one.call, at)))
         for failure in redacted.failures:
             body, call = failure.source.body, failure.source.call
             where = {"topic": RAW_TOPIC, "position": uuid.uuid4().hex, "provider": call.provider}
             await self._set_aside(failure, body.decode(errors="replace"), call.call_id, at, **where)
         # An erased call's text must not get back into the file, even for a moment.
-        calls = [message.call for message in redacted.values]
-        stored = await self.tables.get([call.call_id for call in calls])
-        erased = [
-            call
-            for call, state in zip(calls, stored, strict=True)
-            if state and state.text != "kept" and not await self._is_another(state, call)
-        ]
-        await self.release([one for one in redacted.values if one.call not in erased])
-        await self._keep_opt_outs(erased)
+        passed, opt_outs = await without_erased(redacted.values, self.tables, self.stages.steps)
+        await self.release(passed)
+        if opt_outs:
+            await self.submit(opt_outs)
 
     async def release(self, calls: Sequence[Redacted]) -> None:
         await self.backlog.add(call.model_dump_json() for call in calls)
@@ -99,6 +98,8 @@ class EmbeddedBackend:
             await self._store.run(*self.backlog.remove(entry))
 
     async def erase(self, call_ids: Collection[str]) -> None:
+        erasing = self._store.key(_ERASING)
+        await self._store.run_all(("SADD", erasing, call_id) for call_id in call_ids)
         await self.submit([Order(kind="erase", call_id=call_id) for call_id in call_ids])
         async for removal, unstored in self._unstored():
             if unstored.call_id in call_ids:
@@ -106,9 +107,15 @@ class EmbeddedBackend:
                 state = await self.tables.state(call.call_id)
                 if state and is_another_call(state, call, self._settings.region):
                     await self.submit([Order(kind="erase", call_id=derived_id(call))])
-                await self._keep_opt_outs([call])
+                # Aggregation keeps its opt-out, if it has one, and nothing else.
+                await self.submit([await self.stages.steps.decide_unasked(call)])
                 await self._store.run(*removal)
-        await rewrite_file(self._store)
+        await rewrite_file(self._settings.data_dir, self._store)
+        await self._store.run_all(("SREM", erasing, call_id) for call_id in call_ids)
+
+    async def unfinished_erasures(self) -> set[str]:
+        found = await self._store.run("SMEMBERS", self._store.key(_ERASING))
+        return {call_id.decode() for call_id in found}
 
     async def calls_to(self, phone: str) -> set[str]:
         # The backlog is read first, so that a call that is stored meanwhile is not missed.
@@ -137,7 +144,7 @@ class EmbeddedBackend:
         letters = await self.backlog.letters()
         if old := [one for one in letters if one.topic == RAW_TOPIC and one.received_at < limit]:
             await self._store.run_all(map(self.backlog.remove_letter, old))
-            await rewrite_file(self._store)
+            await rewrite_file(self._settings.data_dir, self._store)
 
     async def catch_up(self) -> None:
         """Here the tables are the only copy, and never behind."""
@@ -146,7 +153,7 @@ class EmbeddedBackend:
         raise Refusal("rebuild needs Kafka; embedded, the data folder is the only copy")
 
     async def check(self) -> None:
-        await self._store.run("DBSIZE")
+        await self._store.check_writable()
 
     async def recheck(self) -> None:
         """Revise the other calls to each number that has opted out, or no longer has."""
@@ -177,18 +184,6 @@ class EmbeddedBackend:
             plan = await aggregate(batch, self._writer, commit, self._metrics, self._clock)
         if _opt_outs(plan):
             await self.recheck()
-
-    async def _is_another(self, erased: CallState, call: RedactedCall) -> bool:
-        """Whether this is a different call under the same id, and not itself an erased one."""
-        if not is_another_call(erased, call, self._settings.region):
-            return False
-        other = await self.tables.state(derived_id(call))
-        return other is None or other.text == "kept"
-
-    async def _keep_opt_outs(self, erased: Iterable[RedactedCall]) -> None:
-        """Aggregation keeps nothing else of an erased call."""
-        if changes := [await self.stages.steps.decide_unasked(call) for call in erased]:
-            await self.submit(changes)
 
     async def _set_aside(
         self, failure: Failure[Any], payload: str, call_id: str | None, at: datetime, **where: Any

@@ -12,13 +12,15 @@ from schemas.review import Review
 from schemas.rules import Rule
 from streams.backend import Arrival
 from streams.errors import Refusal
-from streams.kafka import topics
-from streams.kafka.connection import broker_faults, open_reader
-from streams.kafka.dead_letters import provider_header, sent_again
+from streams.kafka import raw_calls, topic_setup, topics
+from streams.kafka.connection import broker_faults, open_admin, open_reader
+from streams.kafka.dead_letters import sent_again
 from streams.kafka.outbox import KafkaOutbox
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
+from streams.kafka.topic_checks import size_limit, topic_problems
 from streams.outbox import EventPage
+from streams.problems import heed
 from streams.settings import PipelineSettings
 from streams.state.store import Store
 from streams.state.tables import Tables
@@ -46,15 +48,11 @@ class KafkaBackend:
         self._settings = settings
 
     async def accept(self, arrivals: Sequence[Arrival]) -> None:
-        await self.publisher.publish(
-            Outgoing(
-                topics.ENDED,
-                arrival.call.call_id,
-                arrival.body,
-                headers=provider_header(arrival.call.provider),
-            )
-            for arrival in arrivals
-        )
+        messages = []
+        for call in (arrival.call for arrival in arrivals):
+            self.publisher.limit.admit(value := raw_calls.encode(call))
+            messages.append(Outgoing(topics.ENDED, call.call_id, value))
+        await self.publisher.publish(messages)
 
     async def release(self, calls: Sequence[Redacted]) -> None:
         await self.publisher.publish(keyed(topics.REDACTED, call) for call in calls)
@@ -67,6 +65,9 @@ class KafkaBackend:
 
     async def erase(self, call_ids: Collection[str]) -> None:
         await self.submit([Order(kind="erase", call_id=call_id) for call_id in call_ids])
+
+    async def unfinished_erasures(self) -> set[str]:
+        return set()  # An order that is in Kafka is carried out without being given again.
 
     async def calls_to(self, phone: str) -> set[str]:
         await self.catch_up()  # A Redis that is behind would hide some.
@@ -121,17 +122,18 @@ async def open_kafka(
     settings: PipelineSettings, *, create: bool = False
 ) -> AsyncIterator[KafkaBackend]:
     assert settings.redis_url is not None
-    await topics.create_missing(settings, first_use=create)
+    async with open_admin(settings) as admin:
+        await topic_setup.create_missing(admin, settings, first_use=create)
+        facts = await topic_setup.describe_when_known(admin, settings)
+    if create:  # Other commands go on, since they are how data is got out of a bad set-up.
+        heed(topic_problems(facts, settings))
     async with AsyncExitStack() as stack:
         store = Store(settings.redis_url.get_secret_value(), settings.prefix)
         stack.push_async_callback(store.close)
         tables = Tables(store)
-        publisher = await stack.enter_async_context(open_publisher(settings))
+        limit = size_limit(facts, settings)
+        publisher = await stack.enter_async_context(open_publisher(settings, limit))
         counts = {name: await publisher.partition_count(name) for name in topics.layouts(settings)}
-        if counts[topics.STATE] != counts[topics.RESOLVED]:
-            raise Refusal(
-                f"{topics.STATE} and {topics.RESOLVED} need as many partitions as each other"
-            )
         reader = await stack.enter_async_context(open_reader(settings))
         states = StateLog(settings, tables, publisher, reader, counts[topics.STATE])
         yield KafkaBackend(

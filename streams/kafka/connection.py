@@ -7,18 +7,36 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer
+from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
-from streams.errors import Unavailable
+from streams.errors import Refusal, Unavailable
+from streams.kafka.oauth import token_provider
 from streams.settings import PipelineSettings
 
 REQUEST_TIMEOUT_MS = 30_000
 
 
 def tls_context(settings: PipelineSettings) -> ssl.SSLContext | None:
-    if settings.kafka_security_protocol.endswith("SSL"):
-        return ssl.create_default_context(cafile=settings.kafka_ca_file)
-    return None
+    if not settings.kafka_security_protocol.endswith("SSL"):
+        return None
+    try:
+        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+    except OSError:
+        raise Refusal("AFTERCALL_KAFKA_CA_FILE holds no certificate in PEM form") from None
+    if settings.kafka_cert_file:
+        # With no password at all, OpenSSL would wait for one at the terminal.
+        secret = settings.kafka_key_password
+        password = secret.get_secret_value() if secret else ""
+        try:
+            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file, password)
+        except OSError:
+            raise Refusal(
+                "cannot load the client certificate: AFTERCALL_KAFKA_CERT_FILE and "
+                "AFTERCALL_KAFKA_KEY_FILE must be a matching pair in PEM form, and an encrypted "
+                "key needs AFTERCALL_KAFKA_KEY_PASSWORD"
+            ) from None
+    return context
 
 
 def client_options(settings: PipelineSettings) -> dict[str, Any]:
@@ -32,6 +50,7 @@ def client_options(settings: PipelineSettings) -> dict[str, Any]:
         "sasl_mechanism": settings.kafka_sasl_mechanism,
         "sasl_plain_username": settings.kafka_username,
         "sasl_plain_password": password.get_secret_value() if password else None,
+        "sasl_oauth_token_provider": token_provider(settings),
     }
 
 
@@ -41,6 +60,20 @@ def broker_faults() -> Iterator[None]:
         yield
     except (KafkaError, OSError) as error:  # A timeout is an OSError too.
         raise Unavailable(f"Kafka: {type(error).__name__}") from None
+
+
+@asynccontextmanager
+async def open_admin(settings: PipelineSettings) -> AsyncIterator[AIOKafkaAdminClient]:
+    options = client_options(settings)
+    if tokens := options["sasl_oauth_token_provider"]:
+        await tokens.check()
+    admin = AIOKafkaAdminClient(**options)
+    try:
+        with broker_faults():
+            await admin.start()
+        yield admin
+    finally:
+        await admin.close()
 
 
 @asynccontextmanager

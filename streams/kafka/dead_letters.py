@@ -13,27 +13,33 @@ from streams.batches import Failure
 from streams.errors import cause_of
 from streams.kafka import topics
 from streams.kafka.publisher import Outgoing
+from streams.kafka.size_limit import SizeLimit
 from streams.metrics import Metrics
 
 # On `calls.ended`: whose webhook it was. Without it, the body's shape tells.
 _PROVIDER_HEADER = "provider"
+_START_CHARS = 4_000
 
 
-def dead_letter(failure: Failure[ConsumerRecord], prefix: str, metrics: Metrics) -> Outgoing:
+def dead_letter(
+    failure: Failure[ConsumerRecord], prefix: str, limit: SizeLimit, metrics: Metrics
+) -> Outgoing:
     record = failure.source
     letter = DeadLetter(
         topic=record.topic.removeprefix(prefix),
         position=f"{record.partition}:{record.offset}",
-        call_id=record.key.decode(errors="replace") if record.key else None,
+        call_id=record.key[:_START_CHARS].decode(errors="replace") if record.key else None,
         cause=cause_of(failure.error),
         received_at=sent_at(record),
         payload=(record.value or b"")[:MAX_BODY_BYTES].decode(errors="backslashreplace"),
         provider=provider_of(record),
     )
-    if len(value := letter.model_dump_json().encode()) > topics.MAX_MESSAGE_BYTES // 4 * 3:
-        # Only binary junk swells so much when written as JSON.
-        cut = letter.model_copy(update={"payload": letter.payload[:1_000_000]})
-        value = cut.model_dump_json().encode()
+    value = letter.model_dump_json().encode()
+    if not limit.fits(value):
+        cause = f"{letter.cause} (only its start is kept here; the topic has the whole)"
+        cut = {"cause": cause, "payload": letter.payload[:_START_CHARS]}
+        letter = letter.model_copy(update=cut)
+        value = letter.model_dump_json().encode()
     failure.report(letter, metrics)
     return Outgoing(topics.DEAD_LETTER, None, value, partition=0)
 

@@ -4,9 +4,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 
 from aiokafka import TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient
 
-from streams.kafka.connection import broker_faults, client_options, open_reader
+from streams.kafka.connection import broker_faults, open_admin, open_reader
 from streams.settings import PipelineSettings
 
 # From a group's name and its topics, to the messages that it has not yet committed.
@@ -15,8 +14,7 @@ Lag = Callable[[str, Sequence[str]], Awaitable[int]]
 
 @asynccontextmanager
 async def open_lag(settings: PipelineSettings) -> AsyncIterator[Lag]:
-    admin = AIOKafkaAdminClient(**client_options(settings))
-    async with open_reader(settings) as reader:
+    async with open_admin(settings) as admin, open_reader(settings) as reader:
 
         async def lag(group: str, sources: Sequence[str]) -> int:
             with broker_faults():
@@ -32,9 +30,4 @@ async def open_lag(settings: PipelineSettings) -> AsyncIterator[Lag]:
             done = {p: max(starts[p], committed[p].offset if p in committed else 0) for p in starts}
             return sum(ends[p] - done[p] for p in partitions)
 
-        try:
-            with broker_faults():
-                await admin.start()
-            yield lag
-        finally:
-            await admin.close()
+        yield lag

@@ -12,7 +12,7 @@ from aiokafka.partitioner import murmur2
 
 from streams.errors import Refusal, Unavailable
 from streams.kafka.connection import broker_faults, client_options
-from streams.kafka.topics import MAX_MESSAGE_BYTES
+from streams.kafka.size_limit import MOST_BYTES, SizeLimit
 from streams.settings import PipelineSettings
 
 _CLOSE_TIMEOUT_S = 3
@@ -31,7 +31,9 @@ class Outgoing:
 
 
 class Publisher:
-    def __init__(self, producer: AIOKafkaProducer, prefix: str) -> None:
+    def __init__(self, producer: AIOKafkaProducer, prefix: str, limit: SizeLimit) -> None:
+        # Callers keep to it, since the broker's refusal of a message ends the process.
+        self.limit = limit
         self._producer = producer
         self._prefix = prefix
         # An idempotent producer does not recover from a refusal. The process must start again.
@@ -74,19 +76,21 @@ def _hashed(key: bytes | None) -> int:
 
 
 @asynccontextmanager
-async def open_publisher(settings: PipelineSettings) -> AsyncIterator[Publisher]:
+async def open_publisher(settings: PipelineSettings, limit: SizeLimit) -> AsyncIterator[Publisher]:
+    compression = settings.kafka_compression
     producer = AIOKafkaProducer(
         enable_idempotence=True,
-        # aiokafka's lz4 is fixed at a level that takes several times as long.
-        compression_type="snappy",
-        max_batch_size=512 * 1024,
-        max_request_size=MAX_MESSAGE_BYTES,
+        compression_type=None if compression == "none" else compression,
+        # The broker's limit is on a batch. A message that is larger than this goes alone.
+        max_batch_size=min(512 * 1024, limit.max_bytes // 2),
+        # aiokafka compares this with a message's size before compression.
+        max_request_size=2 * MOST_BYTES,
         **client_options(settings),
     )
     try:
         with broker_faults():
             await producer.start()
-        yield Publisher(producer, settings.prefix)
+        yield Publisher(producer, settings.prefix, limit)
     finally:
         # Whatever is still unsent was never confirmed to anyone.
         with suppress(TimeoutError, KafkaError):

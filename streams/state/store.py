@@ -65,12 +65,23 @@ class Store:
             async with asyncio.timeout(_TIMEOUT_S):
                 replies: list[Any] = await pipeline.execute()
         except (RedisError, OSError) as error:  # A timeout is an OSError too.
-            raise _ours(error) from None
+            raise self._failure(error) from None
         return replies
+
+    def _failure(self, error: Exception) -> Exception:
+        return _ours(error)
 
     async def script(self, lua: str, keys: Sequence[str], *arguments: Argument) -> Any:
         """Run Lua atomically. It goes whole each time, so that a restarted Redis needs no care."""
         return await self.run("EVAL", lua, len(keys), *map(self.key, keys), *arguments)
+
+    async def check_writable(self) -> None:
+        """Raise `Unavailable` unless a write could be made now."""
+        await self.run("DBSIZE")
+
+    async def info(self, *sections: str) -> dict[str, str]:
+        lines = (await self.run("INFO", *sections)).decode(errors="replace").splitlines()
+        return dict(line.split(":", 1) for line in lines if ":" in line)
 
     async def close(self) -> None:
         await self._redis.aclose()

@@ -15,9 +15,10 @@ from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 
 from streams.kafka import topics
-from streams.kafka.connection import open_reader
+from streams.kafka.connection import open_admin, open_reader
 from streams.kafka.faust_runtime import batching
 from streams.kafka.faust_runtime.app import StageApp
+from streams.kafka.topic_setup import create_missing
 from streams.metrics import Metrics
 from tests.support.calls import settings
 
@@ -50,7 +51,8 @@ def test_faust_is_as_it_was_when_the_overrides_were_written():
 
 @pytest.fixture
 async def shared(on_kafka):
-    await topics.create_missing(shared := settings(**on_kafka | {"partitions": 2}))
+    async with open_admin(shared := settings(**on_kafka | {"partitions": 2})) as admin:
+        await create_missing(admin, shared)
     return shared
 
 

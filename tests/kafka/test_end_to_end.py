@@ -138,7 +138,10 @@ def test_roles_run_apart_and_a_silent_model_holds_up_no_call_without_it(on_kafka
 
 def test_webhooks_outlast_redis_and_get_503_without_the_broker(kafka, on_kafka, tmp_path):
     redis = RedisServer(tmp_path / "redis")
-    with redis, Aftercall(tmp_path, **on_kafka | {"redis_url": redis.url}) as served:
+    with (
+        redis,
+        Aftercall(tmp_path, **on_kafka | {"redis_url": redis.url, "webhook_hold_s": 3}) as served,
+    ):
         redis.stop()
         assert served.post(retell(*REFUSAL)).status_code == 200
         assert served.http.get("/readyz").json()["tables"] is False

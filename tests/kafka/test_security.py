@@ -1,65 +1,18 @@
-"""Kafka over TLS and SASL, and Redis over TLS with a password, against the real servers."""
+"""Kafka over TLS, SASL and OAuth, and Redis over TLS with a password, against the real servers."""
 
 import shutil
 import uuid
 
 import pytest
-import trustme
-from cryptography.hazmat.primitives.serialization import (
-    Encoding,
-    NoEncryption,
-    PrivateFormat,
-    load_pem_private_key,
-)
+from aiokafka.errors import KafkaConnectionError
 
-from tests.support.calls import REFUSAL, retell
-from tests.support.kafka import ApacheKafka, NoKafka
+from streams.errors import Refusal, Unavailable
+from streams.kafka import oauth
+from streams.kafka.connection import broker_faults, open_admin
+from tests.kafka.managed_broker import PASSWORD
+from tests.support.calls import REFUSAL, retell, settings
+from tests.support.oauth_server import OAuthServer
 from tests.support.servers import Aftercall, RedisServer, free_port, run_aftercall
-
-PASSWORD = "a-kafka-password"
-_MODULES = "org.apache.kafka.common.security"
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    folder, authority = tmp_path_factory.mktemp("tls"), trustme.CA()
-    server = authority.issue_cert("127.0.0.1")
-    authority.cert_pem.write_to_path(folder / "ca.pem")
-    key = load_pem_private_key(server.private_key_pem.bytes(), None)
-    pkcs8 = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    (folder / "server.pem").write_bytes(pkcs8 + server.cert_chain_pems[0].bytes())
-    return folder
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory, certificates):
-    try:
-        secured = ApacheKafka(
-            tmp_path_factory.mktemp("kafka"),
-            listeners={"SSL": "SSL", "SASL_SSL": "SASL_SSL"},
-            properties={
-                "ssl.keystore.type": "PEM",
-                "ssl.keystore.location": certificates / "server.pem",
-                "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-                "listener.name.sasl_ssl.plain.sasl.jaas.config": (
-                    f'{_MODULES}.plain.PlainLoginModule required user_ana="{PASSWORD}";'
-                ),
-                **{
-                    f"listener.name.sasl_ssl.scram-sha-{bits}.sasl.jaas.config": (
-                        f"{_MODULES}.scram.ScramLoginModule required;"
-                    )
-                    for bits in (256, 512)
-                },
-            },
-            format_options=[
-                f"--add-scram=SCRAM-SHA-{bits}=[name=ana,password={PASSWORD}]"
-                for bits in (256, 512)
-            ],
-        )
-    except NoKafka as reason:
-        pytest.skip(str(reason))
-    with secured:
-        yield secured
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +26,9 @@ def redis_url(tmp_path_factory, certificates):
 
 
 @pytest.fixture
-def secured(broker, redis_url, certificates):
+def secured(managed, redis_url, certificates):
     return {
-        "kafka_brokers": f"127.0.0.1:{broker.ports['SASL_SSL']}",
+        "kafka_brokers": f"127.0.0.1:{managed.ports['SASL_SSL']}",
         "kafka_security_protocol": "SASL_SSL",
         "kafka_username": "ana",
         "kafka_password": PASSWORD,
@@ -86,17 +39,89 @@ def secured(broker, redis_url, certificates):
     }
 
 
-@pytest.mark.parametrize("mechanism", [None, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
-def test_a_call_goes_through(secured, broker, mechanism, tmp_path):
-    tls_alone = {
-        "kafka_brokers": f"127.0.0.1:{broker.ports['SSL']}",
-        "kafka_security_protocol": "SSL",
+@pytest.fixture
+def ways(managed, certificates, token_server, tmp_path):
+    """What each way of signing in changes in `secured`."""
+    (tmp_path / "token").write_text(token_server.token() + "\n")
+    bearer = {"kafka_sasl_mechanism": "OAUTHBEARER"}
+    return {
+        **{m: {"kafka_sasl_mechanism": m} for m in ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")},
+        "token server": bearer
+        | {"kafka_oauth_token_url": token_server.url, "kafka_oauth_extensions": "pool=one"},
+        "token file": bearer | {"kafka_oauth_token_file": tmp_path / "token", "kafka_password": ""},
+        "certificate": {
+            "kafka_brokers": f"127.0.0.1:{managed.ports['SSL']}",
+            "kafka_security_protocol": "SSL",
+            "kafka_cert_file": certificates / "client.pem",
+            "kafka_key_file": certificates / "client.key",
+            "kafka_key_password": "a-key-password",
+        },
     }
-    secured |= {"kafka_sasl_mechanism": mechanism} if mechanism else tls_alone
-    with Aftercall(tmp_path, **secured) as served:
+
+
+@pytest.mark.parametrize("way", ["certificate", "SCRAM-SHA-512", "token server"])
+def test_a_call_goes_through(secured, ways, way, tmp_path):
+    """One for each kind of credential that Faust has."""
+    with Aftercall(tmp_path, **secured | ways[way]) as served:
         served.post(retell(*REFUSAL))
         assert served.record("call_1")["headline"] == "not_interested"
     assert "-password" not in served.logs
+
+
+@pytest.mark.parametrize("way", ["PLAIN", "SCRAM-SHA-256", "token file"])
+async def test_the_broker_lets_us_in(secured, ways, way):
+    async with open_admin(settings(**secured | ways[way])) as admin:
+        assert (await admin.describe_cluster())["brokers"]
+
+
+@pytest.mark.parametrize(
+    ("way", "wrong", "cause"),
+    [
+        ("certificate", {"kafka_cert_file": None, "kafka_key_file": None}, "Kafka: "),
+        ("certificate", {"kafka_key_password": None}, "AFTERCALL_KAFKA_KEY_PASSWORD"),
+        ("token server", {"kafka_password": "wrong-password"}, "the OAuth server answered 401"),
+        ("token file", {}, "Kafka: "),
+    ],
+)
+async def test_it_keeps_others_out_and_we_name_the_cause(
+    secured, ways, way, wrong, cause, tmp_path
+):
+    with OAuthServer("ana", PASSWORD) as stranger:
+        (tmp_path / "token").write_text(stranger.token())
+    with pytest.raises((Refusal, Unavailable), match=cause):
+        async with open_admin(settings(**secured | ways[way] | wrong)) as admin:
+            with broker_faults():
+                await admin.describe_cluster()
+
+
+async def test_a_token_is_shared_then_renewed_and_used_until_it_expires_if_it_cannot_be(
+    monkeypatch,
+):
+    now = 0
+    monkeypatch.setattr(oauth, "monotonic", lambda: now)
+    with OAuthServer("ana", PASSWORD) as server:
+        signing_in = settings(
+            kafka_security_protocol="SASL_SSL",
+            kafka_sasl_mechanism="OAUTHBEARER",
+            kafka_username="ana",
+            kafka_password=PASSWORD,
+            kafka_oauth_token_url=server.url,
+            kafka_oauth_scope="kafka",
+        )
+
+        async def token():
+            return await oauth.token_provider(signing_in).token()
+
+        first = await token()
+        assert await token() == first
+        assert server.granted == [{"grant_type": "client_credentials", "scope": "kafka"}]
+        now, server.down = 3000, True
+        assert await token() == first
+        now = 3600
+        with pytest.raises(KafkaConnectionError, match="answered 503"):
+            await token()
+        server.down = False
+        assert await token() != first
 
 
 @pytest.mark.parametrize("wrong", ["password", "authority", "redis password", "redis authority"])

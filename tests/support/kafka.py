@@ -1,4 +1,4 @@
-"""Apache Kafka from Maven Central, as one KRaft node on loopback."""
+"""Apache Kafka from Maven Central, on loopback: one KRaft node, or a cluster of three."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import uuid
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
@@ -65,6 +65,9 @@ class Broker:
     """What tests do with any broker, through librdkafka: a client that is not the product's."""
 
     address: str
+
+    def admin(self):
+        return AdminClient({"bootstrap.servers": self.address, **QUIET})
 
     @contextmanager
     def producer(self):
@@ -142,17 +145,37 @@ class MockKafka(Broker):
 
 
 class ApacheKafka(Broker):
-    def __init__(self, folder, *, listeners=None, properties=None, format_options=(), brief=True):
-        """`listeners` maps the names of more listeners to their security protocols.
+    def __init__(
+        self,
+        folder,
+        *,
+        listeners=None,
+        properties=None,
+        format_options=(),
+        java_options=(),
+        plugin=None,
+        controller_port=None,
+        brief=True,
+    ):
+        """`listeners` maps the names of more listeners to their security protocols. `plugin` is a
+        Java source file, to be compiled onto the broker's class path.
 
         A `brief` broker does without Java's optimising compiler, which would take a core from
         what is tested for longer than it lives.
         """
-        self._compiler = ["-XX:TieredStopAtLevel=1"] if brief else []
+        self._options = [*java_options, *(["-XX:TieredStopAtLevel=1"] if brief else [])]
         self.folder = Path(folder)
         self._class_path = class_path()
+        if plugin:
+            if not shutil.which("javac"):
+                raise NoKafka("the broker's policy is compiled with javac, which is not installed")
+            classes = self.folder / "classes"
+            compiler = ["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", classes]
+            subprocess.run([*compiler, "-cp", self._class_path, plugin], check=True)
+            self._class_path += f":{classes}"
         protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {}), "CONTROLLER": "PLAINTEXT"}
         self.ports = {name: free_port() for name in protocols}
+        self.ports["CONTROLLER"] = controller_port or self.ports["CONTROLLER"]
         self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
         urls = [f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()]
         config = {
@@ -189,13 +212,17 @@ class ApacheKafka(Broker):
         return done.stdout
 
     def start(self):
-        log_file = self.folder / "kafka.log"
-        with log_file.open("a") as log:
-            command = self._java(*self._compiler, "kafka.Kafka", self._config)
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+        return self.spawn().wait_until_up()
 
+    def spawn(self):
+        with (self.folder / "kafka.log").open("a") as log:
+            command = self._java(*self._options, "kafka.Kafka", self._config)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+        return self
+
+    def wait_until_up(self):
         def up():
-            assert self.process.poll() is None, log_file.read_text()
+            assert self.process.poll() is None, (self.folder / "kafka.log").read_text()
             return accepts_connections(self.ports["PLAINTEXT"])
 
         wait_for(up, 120, 0.2)
@@ -206,10 +233,43 @@ class ApacheKafka(Broker):
         self.process.send_signal(stop_signal)
         self.process.wait()
 
-    def admin(self):
-        return AdminClient({"bootstrap.servers": self.address, **QUIET})
-
     __enter__ = start
 
     def __exit__(self, *_):
         self.stop(signal.SIGKILL)
+
+
+class KafkaCluster(Broker):
+    """Three brokers, each also a controller, with Kafka's own timeouts."""
+
+    def __init__(self, folder):
+        ports = {node: free_port() for node in (1, 2, 3)}
+        shared = {
+            "controller.quorum.voters": ",".join(f"{n}@127.0.0.1:{p}" for n, p in ports.items()),
+            "offsets.topic.replication.factor": 3,
+        }
+        self.nodes = {
+            node: ApacheKafka(
+                Path(folder, str(node)), controller_port=port, properties=shared | {"node.id": node}
+            )
+            for node, port in ports.items()
+        }
+        self.address = ",".join(node.address for node in self.nodes.values())
+
+    def leader_of(self, topic):
+        """The broker that leads the topic's first partition."""
+        admin = self.admin()
+        return self.nodes[admin.list_topics(topic, timeout=30).topics[topic].partitions[0].leader]
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            for node in self.nodes.values():
+                stack.push(node.spawn())  # None of them is up until two are.
+            for node in self.nodes.values():
+                node.wait_until_up()
+            wait_for(lambda: len(self.admin().list_topics(timeout=30).brokers) == 3)
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._running.close()

@@ -11,6 +11,7 @@ from faust.types.auth import CredentialsT
 from streams.kafka.connection import tls_context
 from streams.kafka.faust_runtime.batching import BatchingApp
 from streams.kafka.faust_runtime.delivery import Delivery
+from streams.kafka.oauth import token_provider
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
 
@@ -74,6 +75,8 @@ def app_options(settings: PipelineSettings) -> dict[str, Any]:
 
 def _credentials(settings: PipelineSettings) -> CredentialsT | None:
     context = tls_context(settings)
+    if tokens := token_provider(settings):
+        return faust.OAuthCredentials(oauth_cb=tokens, ssl_context=context)
     if settings.kafka_password and settings.kafka_security_protocol.startswith("SASL"):
         return faust.SASLCredentials(
             username=settings.kafka_username,
