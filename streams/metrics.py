@@ -103,6 +103,15 @@ class Metrics:
             fault=(*_BUILT_IN_FAULTS, "own_rule"),
             mode=modes,
         )
+        pulled = ("retell", "vapi", "elevenlabs", "bland")
+        self.missed_webhooks = self._counter(
+            "missed_webhooks", "Calls fetched because their webhook never came.", provider=pulled
+        )
+        self.reconcile_failures = self._counter(
+            "reconcile_failures",
+            "Rounds of reconciling, or calls in one, that failed.",
+            provider=pulled,
+        )
         self.reused_ids = self._counter(
             "reused_call_ids", "Calls that came under another call's id, and were given their own."
         )
@@ -161,10 +170,11 @@ class Metrics:
             if not (update.changed and after and after.resolved and after.current):
                 continue
             call = after.resolved.call
-            if not (before and before.current):
+            # History would set off the alerts, which are about what the dialer does now.
+            if not (call.backfilled or (before and before.current)):
                 self._first_decided(after, now)
             newly_flagged = after.after_opt_out and not (before and before.after_opt_out)
-            if newly_flagged and call.direction == "outbound":
+            if newly_flagged and call.direction == "outbound" and not call.backfilled:
                 self.after_opt_out.labels(call.mode).inc()
             if not call.backfilled:
                 for name in _faults(after) - _faults(before):

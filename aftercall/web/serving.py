@@ -15,6 +15,7 @@ import structlog
 import uvicorn
 import uvloop
 
+from aftercall.pulling.reconciling import Reconciler
 from aftercall.settings import Settings
 from aftercall.web.app import create_app
 from aftercall.web.service import Service, is_loopback
@@ -89,7 +90,10 @@ async def _serve(settings: Settings, roles: Collection[str], host: str, port: in
         _tune_garbage_collection()
 
         http = asyncio.create_task(server.serve([listener]))
-        work = asyncio.create_task(_work(pipeline, settings))
+        reconciler = Reconciler(pipeline.backend, settings, metrics, utc_now)
+        work = asyncio.create_task(
+            _work(pipeline, settings, reconciler if "web" in roles else None)
+        )
         bound = listener.getsockname()[1]
         log.info(
             "serving", url=f"http://{host}:{bound}", roles=list(roles), model=model and model.name
@@ -110,11 +114,13 @@ async def _serve(settings: Settings, roles: Collection[str], host: str, port: in
         await asyncio.wait([work], timeout=_CANCEL_S)
 
 
-async def _work(pipeline: Pipeline, settings: Settings) -> None:
+async def _work(pipeline: Pipeline, settings: Settings, reconciler: Reconciler | None) -> None:
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(pipeline.run())
             tasks.create_task(_watchdog(pipeline, settings.stuck_after_s))
+            if reconciler:
+                tasks.create_task(reconciler.run())
     except* Refusal as refusals:
         first: BaseException = refusals
         while isinstance(first, BaseExceptionGroup):

@@ -99,7 +99,8 @@ def _adds_words(parked: RedactedCall, decided: RedactedCall) -> bool:
 
 def _drawn(resolved: Resolved, policy: Policy) -> bool:
     """Whether a confident call joins the random sample. The id decides, so every worker agrees."""
-    eligible = resolved.call.callee_spoke and not resolved.disposition.review_reasons
+    call = resolved.call
+    eligible = call.callee_spoke and not call.backfilled and not resolved.disposition.review_reasons
     return eligible and zlib.crc32(resolved.call_id.encode()) < policy.review_sample * 2**32
 
 

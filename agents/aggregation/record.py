@@ -11,6 +11,9 @@ from schemas.providers.phones import is_e164
 from schemas.record import DispositionData, DispositionEvent, ExtractionReport
 from schemas.state import CallState, Revision
 
+# Months of old calls would swamp the reviewers, so only these doubts about them are queued.
+_QUEUED_IN_HISTORY = NEVER_TIME_OUT | {"flagged"}
+
 
 def final_disposition(state: CallState) -> Disposition:
     """What the steps decided, as the reviews leave it."""
@@ -176,7 +179,9 @@ def _source(disposition: Disposition) -> str | None:
 def _review_status(
     state: CallState, disposition: Disposition
 ) -> Literal["none", "queued", "confirmed", "corrected", "timed_out"]:
-    if reasons := disposition.review_reasons:
+    assert state.resolved is not None
+    reasons = disposition.review_reasons
+    if reasons and not (state.resolved.call.backfilled and _QUEUED_IN_HISTORY.isdisjoint(reasons)):
         return "timed_out" if state.timed_out and NEVER_TIME_OUT.isdisjoint(reasons) else "queued"
     if reviews := state.applied_reviews:
         return "corrected" if any(kept.review.corrections for kept in reviews) else "confirmed"

@@ -147,6 +147,7 @@ async def test_reviewed_calls_read_back_are_decided_as_they_were(floor):
         again = await floor.steps.decide(floor.steps.redact(read_call(row), NOW))
         # No step decides by these. The provider's own code for the ending is only passed on.
         differ = {"provider", "phone", "own_number", "sent_at", "final", "end_reason"}
+        differ |= {"provider_cost_usd", "pressed_keys"}
         assert again.call.model_dump(exclude=differ) == before.call.model_dump(exclude=differ)
         # The export has no number, and so no zone to read a callback's time in.
         zoned = {"callback": {"not_before", "not_after", "zone"}}
