@@ -88,6 +88,10 @@ class CallFacts(Contract):
     backfilled: bool = added(False)
 
     @property
+    def is_live(self) -> bool:
+        return self.mode == "real" and not self.backfilled
+
+    @property
     def callee_spoke(self) -> bool:
         return any(turn.speaker == "user" and turn.text.strip() for turn in self.turns)
 

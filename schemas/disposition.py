@@ -74,9 +74,12 @@ ReviewReason = Literal[
     "unknown_speaker",
     "flagged",
     "unreadable_language",
+    "back_after_opt_out",
 ]
 # A call that is queued for one of these waits for a person, however long that takes.
-NEVER_TIME_OUT: frozenset[ReviewReason] = frozenset({"possible_opt_out", "opt_out_without_number"})
+NEVER_TIME_OUT: frozenset[ReviewReason] = frozenset(
+    {"possible_opt_out", "opt_out_without_number", "flagged", "back_after_opt_out"}
+)
 
 
 class Evidence(Contract):

@@ -33,6 +33,11 @@ class Redacted(CallMessage):
     # The wait for the provider's analysis is over.
     released: bool = False
 
+    @property
+    def is_live(self) -> bool:
+        """A real call that has just ended, and has not yet been read for an opt-out."""
+        return self.call.is_live and not self.released
+
 
 class Parked(CallMessage):
     """A call that waits for the provider's analysis, which may never come."""
@@ -67,8 +72,9 @@ class Order(Message):
 
     kind: Literal[
         "time_out",  # nobody reviewed it in time
-        "recheck",  # its number has opted out, or no longer has
+        "recheck",  # an opt-out or a wrong number has been made, corrected or lifted on its number
         "expire_text",
+        "expire_quote",  # the words of its opt-out, which outlast the rest
         "expire_record",
         "erase",
     ]

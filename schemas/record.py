@@ -58,6 +58,12 @@ class Verdict(Contract):
     review_reasons: list[ReviewReason]
     review_status: Literal["none", "queued", "confirmed", "corrected", "timed_out"]
     after_opt_out: bool = Field(description="This number had opted out on an earlier call.")
+    opt_out_lifted_at: AwareDatetime | None = Field(
+        default=None, description="Set where a lift has ended this call's `suppress`."
+    )
+    after_wrong_number: bool = Field(
+        default=False, description="It says `stop` because an earlier call was a wrong number."
+    )
     disposition_vector: Vector
     summary: str | None
     callback: Callback | None

@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from schemas.base import Contract
 from schemas.call import CallId
-from schemas.disposition import VALUES, Dimension, Disposition, Value
+from schemas.disposition import VALUES, Dimension, Disposition, FlagName, Value
 from schemas.extraction import Usage
 
 Reaction = Literal["off_track", "gets_me", "interesting"]
@@ -19,6 +19,9 @@ class ReviewRequest(Contract, extra="forbid"):
 
     corrections: dict[Dimension, Value | None] = Field(
         default={}, description="The right value for each dimension named; null clears one."
+    )
+    flags: dict[FlagName, bool] = Field(
+        default={}, description="True adds a flag and false removes it. Others stay as they are."
     )
     reaction: Reaction | None = None
     note: str | None = Field(default=None, max_length=MAX_NOTE_CHARS)

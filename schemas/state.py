@@ -43,6 +43,12 @@ class CallState(Message):
     after_opt_out: bool = False
     # The number has an opt-out that stands, from before this call or after it.
     number_opted_out: bool = added(False)
+    # The date of the lift that ended the number's opt-outs, on calls that ended before it was made.
+    lifted_at: AwareDatetime | None = added(None)
+    # It would say `retry`, but an earlier call showed that this is not the lead's number.
+    after_wrong_number: bool = added(False)
+    # The redacted words of an opt-out, kept here once the transcript has expired.
+    opt_out_words: tuple[str, ...] = added(())
     # Ids that were given to other calls which came under this call's id.
     derived_ids: tuple[str, ...] = added(())
     text: Literal["kept", "expired", "erased"] = "kept"

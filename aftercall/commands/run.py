@@ -1,28 +1,29 @@
 """Files through the stages in one process, with nothing stored: `aftercall run`.
 
 Calls are spooled, redacted, to a temporary SQLite file. That keeps memory flat while the events of
-one call are merged, and while an opt-out reaches the other calls to its number.
+one call are merged, and while an opt-out or a wrong number reaches its number's other calls.
 """
 
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import closing
-from datetime import datetime
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import groupby, islice
 from operator import itemgetter
 
 from agents.aggregation import (
     apply_changes,
     conclude,
-    ended_at,
     fingerprint,
+    may_mark_number,
     merge_calls,
     number_of,
-    opts_out,
+    past_call,
     with_own_ids,
 )
+from agents.dialing.history import History
+from agents.resolution import Policy
 from schemas.call import Call, RedactedCall
 from schemas.messages import Redacted
 from schemas.record import CallRecord
@@ -38,9 +39,12 @@ _TABLES = """
 CREATE TABLE tellings (
   place INTEGER PRIMARY KEY, call_id TEXT, mark TEXT, call TEXT, UNIQUE (call_id, mark)
 );
-CREATE TABLE decided (place INTEGER PRIMARY KEY, state TEXT);
-CREATE TABLE opt_outs (mode TEXT, phone TEXT, ended REAL, PRIMARY KEY (mode, phone));
+CREATE TABLE decided (place INTEGER PRIMARY KEY, state TEXT, mode TEXT, phone TEXT);
+CREATE INDEX by_number ON decided (mode, phone);
+CREATE TABLE marked (mode TEXT, phone TEXT, PRIMARY KEY (mode, phone));
 """
+# The calls to a number, if it has an opt-out or a wrong number.
+_MARKED = "SELECT state FROM marked JOIN decided USING (mode, phone) WHERE mode = ? AND phone = ?"
 
 # Told the id of a call that a stage could not process, and the error.
 OnFailure = Callable[[str, Exception], None]
@@ -87,8 +91,8 @@ async def decide_all(
             asking.add(asyncio.create_task(finish(place, state)))
         await asyncio.gather(*asking)
 
-        for (decided,) in spool.execute("SELECT state FROM decided ORDER BY place"):
-            yield _record(spool, CallState.model_validate_json(decided), steps, clock())
+        for record in _records(spool, steps.policy, clock):
+            yield record
 
 
 def _spooled(spool: sqlite3.Connection, region: str) -> Iterator[tuple[int, list[RedactedCall]]]:
@@ -121,22 +125,23 @@ async def _without_the_model(
 
 
 def _keep(spool: sqlite3.Connection, place: int, state: CallState) -> None:
-    spool.execute("INSERT INTO decided VALUES (?, ?)", [place, state.model_dump_json()])
-    if (number := number_of(state)) and opts_out(state):
-        spool.execute(
-            "INSERT INTO opt_outs VALUES (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET ended = min(ended, excluded.ended)",
-            [*number, ended_at(state).timestamp()],
-        )
+    number = number_of(state)
+    row = [place, state.model_dump_json(), *(number or (None, None))]
+    spool.execute("INSERT INTO decided VALUES (?, ?, ?, ?)", row)
+    if number and may_mark_number(state):
+        spool.execute("INSERT OR IGNORE INTO marked VALUES (?, ?)", number)
 
 
-def _record(spool: sqlite3.Connection, state: CallState, steps: Steps, now: datetime) -> CallRecord:
-    opt_outs = {}
-    if number := number_of(state):
-        found = spool.execute("SELECT ended FROM opt_outs WHERE mode = ? AND phone = ?", number)
-        if row := found.fetchone():
-            opt_outs[number] = row[0]
-    after = conclude(None, state, [], opt_outs, steps.policy, now).after
-    record = after.record() if after else None
-    assert record is not None
-    return record
+def _records(spool: sqlite3.Connection, policy: Policy, clock: Clock) -> Iterator[CallRecord]:
+    @lru_cache(maxsize=256)
+    def history(number: tuple[str, str]) -> History:
+        states = (CallState.model_validate_json(row[0]) for row in spool.execute(_MARKED, number))
+        return History([past_call(state, policy) for state in states])
+
+    for (decided,) in spool.execute("SELECT state FROM decided ORDER BY place"):
+        state = CallState.model_validate_json(decided)
+        histories = {number: history(number)} if (number := number_of(state)) else {}
+        after = conclude(None, state, [], histories, policy, clock()).after
+        record = after.record() if after else None
+        assert record is not None
+        yield record

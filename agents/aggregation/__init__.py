@@ -1,21 +1,14 @@
 """Aggregation: a call's state, its revisions, and the events that announce them."""
 
 from agents.aggregation.changes import apply_changes
+from agents.aggregation.forgetting import opt_out_words
 from agents.aggregation.identity import derived_id, is_another_call, separate, with_own_ids
 from agents.aggregation.merge import fingerprint, limited_to_what_was_read, merge, merge_calls
 from agents.aggregation.record import ended_at, final_disposition
-from agents.aggregation.update import (
-    Number,
-    Update,
-    conclude,
-    follows_opt_out,
-    number_of,
-    opts_out,
-    with_opt_outs,
-)
+from agents.aggregation.standing import may_mark_number, number_of, past_call
+from agents.aggregation.update import Update, conclude
 
 __all__ = [
-    "Number",
     "Update",
     "apply_changes",
     "conclude",
@@ -23,14 +16,14 @@ __all__ = [
     "ended_at",
     "final_disposition",
     "fingerprint",
-    "follows_opt_out",
     "is_another_call",
     "limited_to_what_was_read",
+    "may_mark_number",
     "merge",
     "merge_calls",
     "number_of",
-    "opts_out",
+    "opt_out_words",
+    "past_call",
     "separate",
-    "with_opt_outs",
     "with_own_ids",
 ]

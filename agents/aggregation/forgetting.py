@@ -31,12 +31,27 @@ def without_text(state: CallState, why: Literal["expired", "erased"]) -> CallSta
             "text": why,
             "resolved": state.resolved and _bare(state, state.resolved, erased),
             "parked": None,
+            "opt_out_words": () if erased else opt_out_words(state),
             "reviews": [without_notes(kept) for kept in state.reviews],
             "imported": imported.model_copy(update=_MARKERS_WORDS)
             if imported and not erased
             else None,
         }
     )
+
+
+def opt_out_words(state: CallState) -> tuple[str, ...]:
+    """The turns in which the callee opted out. They are proof, and so outlast the transcript."""
+    if state.text != "kept" or state.resolved is None:
+        return state.opt_out_words
+    if not (opt_out := final_disposition(state).vector.d5Compliance):
+        return ()
+    # Where a reviewer or the provider found the opt-out, a hint may be all that points to it.
+    hints = [hint.evidence for hint in state.resolved.heard.hints if hint.kind == "opt_out"]
+    found = opt_out.evidence or [e for other in opt_out.outranked for e in other.evidence] or hints
+    turns = dict(enumerate(turn.text for turn in state.resolved.call.turns))
+    said = (turns.get(e.turn, "") if e.quote in turns.get(e.turn, "") else e.quote for e in found)
+    return tuple(dict.fromkeys(filter(None, said)))
 
 
 def without_notes(kept: KeptReview) -> KeptReview:

@@ -1,26 +1,22 @@
 """One call's share of a batch: its state before, its state after, and what to tell the dialer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from agents.aggregation.record import (
-    ended_at,
     final_disposition,
     is_held_back,
     may_hold_opt_out,
     revise,
 )
-from agents.resolution import Policy
-from schemas.call import Mode
+from agents.aggregation.standing import Histories, opts_out, with_standing
+from agents.resolution import Policy, holding_flags
 from schemas.messages import Change
 from schemas.state import CallState
 
-# An opt-out belongs to a number. A rehearsal's never suppresses a real call.
-Number = tuple[Mode, str]
-
 # Changes that give no event, unless they happen to revise the call.
-_SILENT = {"parked", "learned", "expire_text", "expire_record"}
+_SILENT = {"parked", "learned", "expire_text", "expire_quote", "expire_record"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,38 +40,11 @@ class Update:
         return revisions > (len(self.before.history) if self.before else 0)
 
 
-def number_of(state: CallState) -> Number | None:
-    call = state.resolved.call if state.resolved else None
-    return (call.mode, call.phone) if call and call.phone else None
-
-
-def opts_out(state: CallState) -> bool:
-    """Unlike `CallState.opted_out`, this holds before the change has been given a revision."""
-    return state.resolved is not None and final_disposition(state).headline == "do_not_call"
-
-
-def follows_opt_out(state: CallState, opt_outs: Mapping[Number, float]) -> bool:
-    """`opt_outs` holds the end of each number's first opt-out, in epoch seconds."""
-    number = number_of(state)
-    first = opt_outs.get(number) if number else None
-    return first is not None and first < ended_at(state).timestamp()
-
-
-def with_opt_outs(state: CallState, opt_outs: Mapping[Number, float]) -> CallState:
-    """Returns `state` itself if it is already right about its number's opt-outs."""
-    known = {
-        "after_opt_out": follows_opt_out(state, opt_outs),
-        "number_opted_out": number_of(state) in opt_outs,
-    }
-    right = all(getattr(state, name) == value for name, value in known.items())
-    return state if right or state.text == "erased" else state.model_copy(update=known)
-
-
 def conclude(
     before: CallState | None,
     state: CallState,
     changes: Sequence[Change],
-    opt_outs: Mapping[Number, float],
+    histories: Histories,
     policy: Policy,
     now: datetime,
 ) -> Update:
@@ -83,11 +52,11 @@ def conclude(
     call_id = state.call_id
     start = before or CallState(call_id=call_id)
     kinds = {change.kind for change in changes}
-    if "expire_record" in kinds and start.current and not may_hold_opt_out(state):
+    if "expire_record" in kinds and start.current and not _holds_number(state, policy):
         marker = CallState(call_id=call_id, version=start.version + 1, text="erased")
         return Update(call_id, before, marker if state.text == "erased" else None, announce=False)
 
-    state = with_opt_outs(state, opt_outs)
+    state = with_standing(state, histories, policy)
     if before is None and state == start:
         return Update(call_id, None, None, announce=False)
 
@@ -104,3 +73,9 @@ def conclude(
         state = state.model_copy(update={"version": start.version + 1})
     announce = bool(state.event and not state.reworded and kinds - _SILENT)
     return Update(call_id, before, state, announce or len(state.history) > len(start.history))
+
+
+def _holds_number(state: CallState, policy: Policy) -> bool:
+    """Such a record never expires, or its number would be released with no person's say."""
+    flagged = state.text != "erased" and holding_flags(final_disposition(state), policy)
+    return may_hold_opt_out(state) or bool(flagged)

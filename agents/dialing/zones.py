@@ -1,10 +1,11 @@
 """Time zones: the one that a lead list names, and those that a number may be in."""
 
+from contextlib import suppress
 from functools import cache, lru_cache
 from zoneinfo import available_timezones
 
 import phonenumbers
-from phonenumbers.timezone import time_zones_for_number
+from phonenumbers.timezone import time_zones_for_geographical_number, time_zones_for_number
 
 # What people and lead lists call a zone. "EST" means New York's time in summer too.
 COMMON_NAMES = {
@@ -25,6 +26,7 @@ COMMON_NAMES = {
     for name in names.split(", ")
 }
 _MAIN_ZONES = frozenset(COMMON_NAMES.values())
+_WHOLE_WORLD = ("UTC", "Pacific/Pago_Pago", "America/Chicago", "Asia/Dhaka", "Pacific/Kiritimati")
 
 
 @cache
@@ -60,3 +62,14 @@ def callee_zones(phone: str | None, timezone: str | None) -> tuple[str, ...]:
     """The zone that was given for the callee, or else those of their number."""
     zone = named_zone(timezone)
     return (zone,) if zone else zones_of_number(phone)
+
+
+def possible_zones(phone: str, timezone: str | None = None) -> tuple[str, ...]:
+    """For calling hours, and never empty: a number that the tables do not know may be anywhere
+    under its area code or country code."""
+    if zones := callee_zones(phone, timezone):
+        return zones
+    with suppress(phonenumbers.NumberParseException):
+        named = time_zones_for_geographical_number(phonenumbers.parse(phone))
+        zones = tuple(zone for zone in named if zone.lower() in zones_by_name())
+    return zones or _WHOLE_WORLD

@@ -26,7 +26,7 @@ class Policy:
     actions: Mapping[Headline, NextAction] = field(default_factory=dict)
     # The share of confident, answered calls that reviewers also see.
     review_sample: float = 0.02
-    # The flags that queue a call for review.
+    # The flags that queue a call for review, and hold its number until a person removes them.
     holding_flags: frozenset[FlagName] = HOLDING_FLAGS
     # The country in which a number with no country code is read.
     region: str = DEFAULT_REGION
@@ -40,4 +40,11 @@ def next_action(disposition: Disposition, policy: Policy, *, queued: bool) -> Ne
         return "review"
     if headline == "wrong_number" and disposition.business_remains:
         return "follow_up"
-    return policy.actions.get(headline) or DEFAULT_ACTIONS.get(headline, "retry")
+    action = policy.actions.get(headline) or DEFAULT_ACTIONS.get(headline, "retry")
+    # A reviewer who confirms a holding flag takes the call out of the queue, and no more.
+    held = action in ("retry", "callback") and holding_flags(disposition, policy)
+    return "stop" if held else action
+
+
+def holding_flags(disposition: Disposition, policy: Policy) -> tuple[FlagName, ...]:
+    return tuple(flag.name for flag in disposition.flags if flag.name in policy.holding_flags)

@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 
 from agents.resolution.waterfall import walk, with_default
-from schemas.disposition import Dimension, Disposition, Entry, Finding, Value, Vector
+from schemas.disposition import (
+    FLAG_NAMES,
+    Dimension,
+    Disposition,
+    Entry,
+    Finding,
+    Flag,
+    ReviewReason,
+    Value,
+    Vector,
+)
 from schemas.review import KeptReview
 
 
@@ -41,16 +51,39 @@ def with_reviews(
         and "d5Compliance" not in pins
         and not any(k.seen and "possible_opt_out" in k.seen.review_reasons for k in reviews)
     )
+    reasons: dict[ReviewReason, bool] = {
+        "possible_opt_out": unseen_opt_out,
+        "flagged": "flagged" in decided.review_reasons and _has_unseen_flag(decided, reviews),
+    }
     party = vector.get("d2Party")
     return Disposition(
         headline=headline,
         decided_by=decided_by,
         vector=Vector(**vector),
-        review_reasons=["possible_opt_out"] if unseen_opt_out else [],
+        review_reasons=[reason for reason, holds in reasons.items() if holds],
         callback=decided.callback,
-        flags=decided.flags,
+        flags=_reviewed_flags(decided, reviews),
         business_remains=decided.business_remains and bool(party and party.value == "REASSIGNED"),
     )
+
+
+def _reviewed_flags(decided: Disposition, reviews: Sequence[KeptReview]) -> list[Flag]:
+    """A flag that a reviewer saw stays until one removes it, even if a new reading misses it."""
+    shown = [flag for kept in reviews if kept.seen for flag in kept.seen.flags]
+    flags = {flag.name: flag for flag in [*shown, *decided.flags]}
+    wanted = {name: on for kept in reviews for name, on in kept.review.flags.items()}
+    for name, on in wanted.items():
+        found = flags.pop(name, None)
+        if on:
+            evidence = found.evidence if found else []
+            flags[name] = Flag(name=name, source="reviewer", confidence=1, evidence=evidence)
+    return [flags[name] for name in FLAG_NAMES if name in flags]
+
+
+def _has_unseen_flag(decided: Disposition, reviews: Sequence[KeptReview]) -> bool:
+    seen = {flag.name for kept in reviews if kept.seen for flag in kept.seen.flags}
+    seen.update(*(kept.review.flags for kept in reviews))
+    return any(flag.name not in seen for flag in decided.flags)
 
 
 def is_corrected(decided: Disposition, reviews: Sequence[KeptReview]) -> bool:

@@ -8,7 +8,7 @@ whose entries do not land exactly where it expected reads the log before it tell
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from time import monotonic
 
 import orjson
@@ -22,14 +22,17 @@ from schemas.state import CallState
 from streams.errors import Refusal
 from streams.kafka import topics
 from streams.kafka.connection import broker_faults, open_reader
+from streams.kafka.list_log import apply_list_records
 from streams.kafka.publisher import Outgoing, Publisher
 from streams.settings import PipelineSettings
+from streams.state.do_not_call import DoNotCallTable
 from streams.state.tables import POSITIONS, WHOLE, Tables
 from streams.state.writer import CallStateWriter, Plan, state_json
 
 log = structlog.get_logger()
 
 _RULES = "rules"
+_LIST = "do-not-call"
 _PAGE = 500
 _BROKER_TIMEOUT_S = 4
 
@@ -59,7 +62,10 @@ class StateLog:
         self._reader = reader
         self._logs = {
             str(n): TopicPartition(settings.prefix + topics.STATE, n) for n in range(partitions)
-        } | {_RULES: TopicPartition(settings.prefix + topics.RULES, 0)}
+        }
+        self._logs[_RULES] = TopicPartition(settings.prefix + topics.RULES, 0)
+        self._logs[_LIST] = TopicPartition(settings.prefix + topics.DO_NOT_CALL, 0)
+        self._appliers = {_RULES: self._apply_rules, _LIST: self._apply_list}
         # How far Redis is known to have come. It never goes back, unless Redis has lost writes.
         self._reached: dict[str, int] = {}
         self._ends_last_time: dict[str, int] = {}
@@ -117,19 +123,31 @@ class StateLog:
         await self._publisher.publish([entry, superseded])
         await self.catch_up([_RULES])
 
+    async def change_list(self, messages: Iterable[Outgoing]) -> None:
+        """One at a time, so that an import of any size takes little memory."""
+        for message in messages:
+            await self._publisher.publish([message])
+        await self.catch_up([_LIST])
+
     async def watch(self) -> None:
         """Catch up where Redis is behind the log as it stood at the previous look.
 
         Being behind its present end is normal: a writer is between its two writes.
         """
         positions = await self.writer.positions()
-        for name, end in self._ends_last_time.items():
-            self._reached[name] = max(end, self._reached.get(name, 0))
+        # An import runs ahead of Redis for as long as it lasts, and that is no sign of a loss.
+        self._note_reached(self._ends_last_time | {_LIST: positions.get(_LIST, 0)})
         self._ends_last_time = await self.ends()
         if not self._whole(positions) and not self._whole(await self.writer.positions()):
             await self._restore()
         elif not await self._tables.store.run("EXISTS", self._tables.store.key(WHOLE)):
             await self.catch_up()
+        elif positions.get(_LIST, 0) < self._ends_last_time[_LIST]:
+            await self.catch_up([_LIST])
+
+    def _note_reached(self, positions: Mapping[str, int]) -> None:
+        for name, position in positions.items():
+            self._reached[name] = max(position, self._reached.get(name, 0))
 
     async def _restore(self) -> None:
         """Redis has lost writes. Every process refuses to answer from it until they are back."""
@@ -154,39 +172,42 @@ class StateLog:
         order = list(names or random.sample(list(self._logs), len(self._logs)))
         read = 0
         async with self._catching_up:
-            while behind := await self._behind(order):
+            while behind := await self._behind(order, ends := await self.ends()):
                 async with open_reader(self._settings) as reader:
                     for name, (start, end) in behind.items():
                         read += await self._replay(reader, name, start, end)
                 # What was written since belongs to live writers, unless it answers a stale entry.
                 if not self._repaired:
                     break
+            self._note_reached({name: ends[name] for name in order})
             if not names:
-                reached = orjson.dumps({name: self._reached[name] for name in order})
-                await self._tables.store.script(_MARK_WHOLE, [POSITIONS, WHOLE], reached)
+                await self._tables.store.script(_MARK_WHOLE, [POSITIONS, WHOLE], orjson.dumps(ends))
         if read:
             log.info("caught Redis up with Kafka", entries=read)
         return read
 
-    async def _behind(self, names: Sequence[str]) -> dict[str, tuple[int, int]]:
+    async def _behind(
+        self, names: Sequence[str], ends: Mapping[str, int]
+    ) -> dict[str, tuple[int, int]]:
         self._repaired = False
         positions = await self.writer.positions()
-        ends = await self.ends()
-        if any(positions.get(name, 0) > ends[name] for name in names):
+        # Redis may only have moved on since `ends` were read, so Kafka is asked again.
+        if (
+            any(positions.get(name, 0) > ends[name] for name in names)
+            and await self.redis_is_ahead()
+        ):
             raise Refusal(
                 "Redis is ahead of Kafka: it belongs to another cluster, or Kafka lost data"
             )
         spans = {name: (positions.get(name, 0), ends[name]) for name in names}
-        self._reached |= {
-            name: max(end, self._reached.get(name, 0)) for name, (_, end) in spans.items()
-        }
+        self._note_reached({name: ends[name] for name in names if name != _LIST})
         return {name: (start, end) for name, (start, end) in spans.items() if start < end}
 
     async def _replay(self, reader: AIOKafkaConsumer, name: str, start: int, end: int) -> int:
         read = 0
         while start < end:
             async for records, position in pages(reader, self._logs[name], start, end):
-                apply = self._apply_rules if name == _RULES else self._apply_states
+                apply = self._appliers.get(name, self._apply_states)
                 if not await apply(name, records, start, position):
                     break
                 if position > start:
@@ -231,6 +252,14 @@ class StateLog:
             if record.value:
                 await self._tables.put_rule(Rule.model_validate_json(record.value))
         return await self.writer.write(Plan({name: start}), {name: position})
+
+    async def _apply_list(
+        self, name: str, records: Sequence[ConsumerRecord], start: int, position: int
+    ) -> bool:
+        applied = await apply_list_records(DoNotCallTable(self._tables.store), name, records, start)
+        return applied is not None and await self.writer.write(
+            Plan({name: applied}), {name: position}
+        )
 
 
 async def pages(

@@ -35,6 +35,7 @@ PARKED = "due:parked"
 UNREVIEWED = "due:review"
 UNLEARNED = "due:learning"
 WITH_TEXT = "due:text"
+WITH_QUOTE = "due:quote"
 AWAITING_MODEL = "due:model"
 # A possible opt-out goes to the model first, as if it had come this much earlier.
 _HEAD_START = timedelta(days=365)
@@ -121,6 +122,8 @@ def places(state: CallState | None) -> dict[str, float]:
             call.turns or call.summary or call.recording_url or state.reviews
         ):
             found[WITH_TEXT] = call.received_at.timestamp()
+        if state.opt_out_words:
+            found[WITH_QUOTE] = ended_at(state).timestamp()
     return found
 
 

@@ -20,6 +20,9 @@ POSITIONS = "positions"
 WIPING = "wiping"
 # On Kafka, this key exists only while Redis holds all that the logs do. A flush takes it too.
 WHOLE = "whole"
+# Embedded: calls that are redacted and not yet stored, and the place of each number's latest one.
+WAITING = "waiting"
+WAITING_NUMBERS = "waiting:numbers"
 RULES = "rules"
 LIVE_RULES = "rules:live"
 # Followed by a date: what the model cost that day.

@@ -17,6 +17,7 @@ from streams.embedded.backend import EmbeddedBackend
 from streams.errors import Refusal
 from streams.metrics import Metrics
 from streams.state import indexes
+from streams.state.filling import fill_indexes
 from streams.state.packing import unpack
 from streams.state.store import Store
 from tests.support.calls import NOW, REFUSAL, decide, retell, settings
@@ -73,9 +74,10 @@ async def test_format_1_in_redis_and_the_data_folder(redis_server):
     assert [rule.rule_id for rule in await tables.rules(live_only=True)] == ["r1"]
     assert [entry.read().call_id async for entry in backend.backlog.entries()] == ["waiting"]
     assert len((await backend.events("", "real", 100)).events) == 5
+    await fill_indexes(tables.store)
     async for state in tables.states():
         for index, score in indexes.places(state).items():
-            assert float(frozen[f"aftercall:v1:{index}"]["ZADD"][state.call_id]) == score
+            assert client.zscore(f"{prefix}aftercall:v1:{index}", state.call_id) == score
 
     later = retell(*REFUSAL, to_number="+14155550102", ended=NOW + timedelta(days=1))
     await backend.submit([await decide(later)])

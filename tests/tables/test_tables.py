@@ -184,9 +184,8 @@ async def test_upkeep_times_out_reviews_then_expires_text_then_records(backend, 
     assert await on_day(400) is None
     store = backend.tables.store
     left = {key.decode() for key in await store.run("KEYS", store.key("*"))}
-    assert left == set(
-        map(store.key, ["positions", "campaigns:real", "outbox:real", "outbox:real:events"])
-    )
+    kept = ["positions", "indexed:2", "campaigns:real", "outbox:real", "outbox:real:events"]
+    assert left == set(map(store.key, kept))
 
 
 async def test_the_highest_version_of_a_rule_wins(backend):
