@@ -1,4 +1,4 @@
-"""What a CSV's columns mean. A row becomes the JSON record that a provider's reader takes."""
+"""What a table's columns mean. A row becomes the JSON record that a provider's reader takes."""
 
 import re
 from dataclasses import dataclass
@@ -68,20 +68,26 @@ _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """One spelling for "Lead ID", "leadId" and "lead_id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
+def is_phone_column(name: str) -> bool:
+    """Whether a column with this plain name may hold a person's number."""
+    return name == "number" or bool(_PHONE_COLUMN.fullmatch(name))
+
+
 @dataclass(frozen=True, slots=True)
-class Table:
+class Columns:
     names: list[str]
     ours: dict[str, str]  # Our name for a column, to the file's.
     dates: Dates
 
     @classmethod
-    def with_header(cls, cells: list[str], dates: Dates) -> "Table | None":
-        names = [_plain(cell) for cell in cells]
+    def named(cls, cells: list[str], dates: Dates) -> "Columns | None":
+        names = [plain_name(cell) for cell in cells]
         spelled = {name.replace("_", ""): name for name in names}
         ours: dict[str, str] = {}
         for our_name, aliases in _NAMES.items():
@@ -109,14 +115,14 @@ class Table:
         if self.ours.get("started_at") == "time" and "date" in others:
             row["started_at"] = f"{others.pop('date')} {row.get('started_at', '')}"
         has_call = bool(row.keys() & _CONTENT)
-        row_id = _plain(row.get("call_id", ""))
+        row_id = plain_name(row.get("call_id", ""))
         if row_id == self.ours["call_id"] or (
-            not has_call and _TOTALS & {row_id, _plain(cells[0])}
+            not has_call and _TOTALS & {row_id, plain_name(cells[0])}
         ):
             return None
         if len(cells) < len(self.names) and not has_call:
             raise BadRecord("the row has fewer cells than the header")
-        numbers = {name: cell for name, cell in others.items() if _PHONE_COLUMN.fullmatch(name)}
+        numbers = {name: cell for name, cell in others.items() if is_phone_column(name)}
         exact = {self.ours[field]: row[field] for field in _EXACT if field in row}
         for name, cell in (exact | numbers).items():
             if _ROUNDED.fullmatch(cell):
@@ -135,8 +141,8 @@ class Table:
         return {
             "call_id": row.get("call_id"),
             "agent_id": row.get("agent_id"),
-            "call_type": _plain(row.get("type", "")),
-            "call_status": _plain(row.get("status", "")),
+            "call_type": plain_name(row.get("type", "")),
+            "call_status": plain_name(row.get("status", "")),
             "direction": "inbound" if _inbound(row) else row.get("direction"),
             "from_number": row.get("phone" if _inbound(row) else "own_number"),
             "to_number": row.get("own_number" if _inbound(row) else "phone"),
@@ -155,7 +161,7 @@ class Table:
 
     def _generic(self, row: dict[str, str], others: dict[str, str]) -> Json:
         started_at, ended_at = self._times(row)
-        ending = _plain(row.get("ending", ""))
+        ending = plain_name(row.get("ending", ""))
         if ending and ending not in generic.ENDINGS:
             raise BadRecord(f"ending: should be one of {', '.join(generic.ENDINGS)}")
         return {
@@ -247,7 +253,7 @@ def _cost(row: dict[str, str]) -> float | None:
 
 def _ending_of(reason: str) -> Ending | None:
     """What Retell's or Vapi's end reason proves, as a code or as a dashboard prints it."""
-    plain = _plain(reason)
+    plain = plain_name(reason)
     known = generic.ENDINGS.get(plain) or retell.ENDINGS.get(plain)
     ending = known or vapi.ending_of("-".join(reason.lower().replace("_", " ").split()))
     return None if ending == "unknown" else ending
@@ -255,7 +261,7 @@ def _ending_of(reason: str) -> Ending | None:
 
 def _reason(written: str) -> str:
     """A dashboard may print "User Hangup". Other words stay as they are, and are not a code."""
-    plain = _plain(written)
+    plain = plain_name(written)
     if plain in retell.ENDINGS or plain.startswith("error_"):
         return plain
     return (

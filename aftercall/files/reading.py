@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
 
-from aftercall.files.csv_forms import read_csv
 from aftercall.files.dates import Dates
 from aftercall.files.json_forms import read_json
 from aftercall.files.sources import (
-    CSV_SUFFIXES,
     JSON_SUFFIXES,
     READ_ERRORS,
     STDIN,
+    TABLE_SUFFIXES,
     Fault,
     Found,
     files_in,
@@ -21,6 +20,7 @@ from aftercall.files.sources import (
     progress_bar,
     suffix_of,
 )
+from aftercall.files.table_forms import read_call_tables
 from schemas.base import BadRecord
 from schemas.call import Call
 from schemas.providers import provider_of, read_call
@@ -35,7 +35,7 @@ class Row:
     call: Call
 
 
-class _Files:
+class Files:
     _suffixes: tuple[str, ...] = JSON_SUFFIXES
 
     def __init__(self, paths: list[Path]) -> None:
@@ -58,10 +58,14 @@ class _Files:
                 try:
                     with open_source(path) as (stream, position):
                         for item in self._read(path, stream):
-                            if isinstance(item, Fault):
-                                self.report(f"{name}:{item.line}", item.cause)
+                            sheet = f"[{item.sheet}]" if item.sheet else ""
+                            where = f"{name}{sheet}:{item.line}"
+                            if isinstance(item, Found):
+                                yield where, item
+                            elif item.is_note:
+                                print(f"{name}{sheet}: {item.cause}", file=sys.stderr)
                             else:
-                                yield f"{name}:{item.line}", item
+                                self.report(where, item.cause)
                             show(done + position())
                 except READ_ERRORS as error:
                     cause = getattr(error, "strerror", None) or "the gzip is corrupt or cut short"
@@ -78,17 +82,17 @@ class _Files:
                 self.report(str(path), f"the folder has no {', '.join(self._suffixes)} file")
 
 
-class JsonRecords(_Files):
+class JsonRecords(Files):
     """The JSON objects in files that hold other things than calls, each with its `file:line`."""
 
     def __iter__(self) -> Iterator[tuple[str, Json]]:
         return ((where, found.record) for where, found in self._found())
 
 
-class CallFiles(_Files):
+class CallFiles(Files):
     """The finished calls in files. Other events are counted in `skipped`."""
 
-    _suffixes = JSON_SUFFIXES + CSV_SUFFIXES
+    _suffixes = JSON_SUFFIXES + TABLE_SUFFIXES
 
     def __init__(
         self,
@@ -123,8 +127,8 @@ class CallFiles(_Files):
 
     def _read(self, path: Path, stream: BufferedReader) -> Iterator[Found | Fault]:
         suffix, start = suffix_of(path), stream.peek().lstrip()
-        if suffix in CSV_SUFFIXES or (suffix not in JSON_SUFFIXES and start[:1] not in b"{["):
-            return read_csv(stream, self._dates)
+        if suffix in TABLE_SUFFIXES or (suffix not in JSON_SUFFIXES and start[:1] not in b"{["):
+            return read_call_tables(stream, self._dates)
         return read_json(stream)
 
     def _call(self, found: Found) -> Call | None:

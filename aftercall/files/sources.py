@@ -14,7 +14,10 @@ from typing import cast
 from schemas.providers.fields import Json
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-CSV_SUFFIXES = (".csv", ".tsv")
+# An .xls cannot be read, and is here so that a folder does not pass one over in silence.
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
+# Hidden files, what macOS adds to a zip, and the lock that Excel keeps beside an open workbook.
+_NOT_DATA = (".", "__", "~$")
 STDIN = Path("-")
 
 # What a stream can raise half way through: a disk's fault, or a gzip that is cut short or corrupt.
@@ -29,12 +32,15 @@ class Found:
     record: Json
     in_list_reply: bool = False
     nth: int | None = None  # Its place in an array, where many records may share a line.
+    sheet: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
     line: int
     cause: str
+    sheet: str | None = None
+    is_note: bool = False  # Worth saying, though nothing is known to be lost.
 
 
 def suffix_of(path: Path) -> str:
@@ -47,7 +53,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         for path in folder.rglob("*")
         if suffix_of(path) in suffixes
         and path.is_file()
-        and not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
+        and not any(part.startswith(_NOT_DATA) for part in path.relative_to(folder).parts)
     )
 
 
