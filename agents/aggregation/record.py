@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from agents.markers import with_outcome
-from agents.resolution import Policy, next_action, said_little, with_reviews
+from agents.resolution import Policy, is_corrected, next_action, said_little, with_reviews
 from schemas.disposition import NEVER_TIME_OUT, Disposition, Headline
 from schemas.providers.phones import is_e164
 from schemas.record import DispositionData, DispositionEvent, ExtractionReport
@@ -184,5 +184,6 @@ def _review_status(
     if reasons and not (state.resolved.call.backfilled and _QUEUED_IN_HISTORY.isdisjoint(reasons)):
         return "timed_out" if state.timed_out and NEVER_TIME_OUT.isdisjoint(reasons) else "queued"
     if reviews := state.applied_reviews:
-        return "corrected" if any(kept.review.corrections for kept in reviews) else "confirmed"
+        assert state.resolved is not None
+        return "corrected" if is_corrected(state.resolved.disposition, reviews) else "confirmed"
     return "none"

@@ -3,8 +3,7 @@ import uuid
 import pytest
 
 from streams.state.store import Store
-from tests.console.client import REVIEWERS, Console
-from tests.support.servers import Aftercall
+from tests.console.client import Console
 
 
 @pytest.fixture
@@ -22,10 +21,3 @@ def console(store):
 @pytest.fixture
 def local(console):
     return console.client()
-
-
-@pytest.fixture(scope="session")
-def served(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("console")
-    with Aftercall(folder, reviewers=REVIEWERS, api_token="a-token", review_sample=0) as server:
-        yield server

@@ -1,9 +1,13 @@
 import asyncio
+import pkgutil
+import subprocess
+import sys
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 
-from aftercall.web.console.pages import calls, coaching, overview, queue, review, rules, sign_in
+from aftercall.web.console import pages
 from aftercall.web.console.sessions import COOKIE
 from streams.state.store import Store
 from tests.console.client import REVIEWERS, Console
@@ -12,8 +16,8 @@ from tests.support.servers import free_port
 
 ROUTES = [
     (method, route.path)
-    for page in (calls, coaching, overview, queue, review, rules, sign_in)
-    for route in page.router.routes
+    for page in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}.")
+    for route in import_module(page.name).router.routes
     for method in route.methods
 ]
 
@@ -162,3 +166,26 @@ async def test_pages_carry_the_policy_and_webhooks_pass_through_nothing(console)
 async def test_an_outage_is_a_page_that_says_so():
     page = await Console(Store(f"redis://127.0.0.1:{free_port()}")).client().open("/")
     assert page.status == 503 and "the store is away" in page.text
+
+
+def test_serving_does_not_load_scipy():
+    check = "import sys, aftercall.web.console; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+async def test_an_error_page_keeps_the_navigation_and_a_program_still_gets_json(console):
+    dana, _ = await signed_in(console)
+    for address in ("/call?id=none", "/no-such-page", "/calls?headline=x"):
+        reply = await dana.http.get(address, headers={"accept": "text/html"})
+        assert reply.is_client_error and 'href="/queue"' in reply.text and "/search" in reply.text
+    assert (await dana.http.get("/no-such-page")).json() == {"detail": "Not Found"}
+
+
+async def test_a_review_with_an_old_token_is_shown_again_and_not_saved(console):
+    await console.add_call("c", UNCLEAR)
+    dana, _ = await signed_in(console)
+    opened = await dana.open("/call", id="c")
+    page = await dana.review(opened, csrf="old", d2Party="GATEKEEPER", note="kept")
+    assert page.status == 403 and not (await console.state("c")).reviews
+    await dana.review(page)
+    assert (await console.state("c")).current.party == "GATEKEEPER"

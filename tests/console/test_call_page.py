@@ -59,8 +59,8 @@ async def test_a_call_shows_what_was_outranked_and_the_models_reasoning(console,
     await console.backend.submit([await decide(retell(*lines, call_id="c"), model)])
     page = await local.open("/call", id="c")
     assert "Party Decision maker Phrase list" in page.text
-    assert "outranked Gatekeeper Model 0.90 That would be the folks upstairs" in page.text
-    assert "Model's reasoning Others decide." in page.text
+    assert "outranked Gatekeeper Hosted model 0.90 That would be the folks upstairs" in page.text
+    assert "Hosted model's reasoning Others decide." in page.text
     assert [mark["class"] for mark in page.tags["mark"]] == ["evidence", "outranked"]
 
 

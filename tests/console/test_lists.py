@@ -24,6 +24,8 @@ async def every_page(visitor, **query):
     ("path", "advice"),
     [
         ("/", "aftercall rehearse"),
+        ("/", "AFTERCALL_RETELL_SECRET"),
+        ("/compare", "aftercall replay --rules"),
         ("/calls", "aftercall send"),
         ("/queue", "Nothing to review"),
         ("/compare", "aftercall markers --store"),

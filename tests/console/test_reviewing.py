@@ -118,8 +118,8 @@ async def test_the_queue_leads_by_harm_with_every_fifth_call_from_the_sample(sto
     await console.add_call("hinted", HINTED)
     await console.add(*(retell(*WRONG_NUMBER, call_id=f"sample-{n}") for n in range(3)))
     await console.add_call("rehearsed", HINTED, metadata={"rehearsal": True})
-    expected = ["hinted", "unclear-0", "unclear-1", "unclear-2", "sample-0"]
-    expected += ["unclear-3", "unclear-4", "unclear-5", "unclear-6", "sample-1", "sample-2"]
+    expected = ["hinted", "unclear-0", "unclear-1", "unclear-2", "unclear-3", "sample-0"]
+    expected += ["unclear-4", "unclear-5", "unclear-6", "sample-1", "sample-2"]
 
     local = console.client()
     queue = await local.open("/queue")

@@ -4,8 +4,19 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from aftercall.web.console.comparisons import Comparisons
-from aftercall.web.console.pages import calls, coaching, overview, queue, review, rules, sign_in
+from aftercall.web.console.pages import (
+    calls,
+    coaching,
+    numbers,
+    overview,
+    queue,
+    review,
+    rules,
+    search,
+    sign_in,
+)
 from aftercall.web.console.rendering import STATIC
+from aftercall.web.console.routing import no_such_page
 from aftercall.web.console.sessions import Sessions
 from aftercall.web.service import Service
 
@@ -14,6 +25,8 @@ def install_console(app: FastAPI, service: Service) -> None:
     """Add the console's pages. It adds no middleware, since every webhook would pay for it."""
     app.state.sessions = Sessions(service.settings, service.backend.tables.store, service.clock)
     app.state.comparisons = Comparisons()
-    for page in (overview, calls, review, queue, coaching, rules, sign_in):
+    for page in (overview, calls, review, queue, search, numbers, coaching, rules, sign_in):
         app.include_router(page.router)
+    for status in (404, 405):
+        app.add_exception_handler(status, no_such_page)
     app.mount("/static", StaticFiles(directory=STATIC))

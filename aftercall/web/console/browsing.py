@@ -1,15 +1,14 @@
 """Pages of calls, newest first, at a cost that does not grow with the store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from typing import Literal, NamedTuple
+from math import inf, nextafter
+from typing import NamedTuple
 
-from aftercall.web.console.figures import all_calls
 from schemas.base import Contract
-from schemas.call import Mode
-from schemas.disposition import UNRECORDED, Headline, Party
 from schemas.markers import Aggregate, MarkerProfile
+from schemas.providers.phones import spellings
 from schemas.record import CallRecord
 from schemas.state import CallState
 from streams.state import indexes
@@ -18,8 +17,6 @@ from streams.state.tables import Tables
 PAGE = 50
 # Filters that no one index answers are checked call by call. A request stops after this many.
 MAX_EXAMINED = 1000
-
-Only = Literal["reviewed", "timed_out", "after_opt_out", "red_flag", "model_failed"]
 
 # For each index, the members that follow (score, id). A file with dates but no times gives whole
 # days one score, so the place among equals is found by bisection. Lua's own `<` obeys the locale,
@@ -53,17 +50,39 @@ class Cursor(NamedTuple):
     call_id: str
 
 
-START = Cursor(float("inf"), "")
+class Place(Contract):
+    """A cursor in a page's query."""
+
+    before: float | None = None
+    after_id: str = ""
+
+    @property
+    def cursor(self) -> Cursor | None:
+        return None if self.before is None else Cursor(self.before, self.after_id)
 
 
-class Selection(Contract):
-    mode: Mode | None = None
-    headline: Headline | None = None
-    # As in the gauge: among calls that reached a person.
-    party: Party | Literal["UNRECORDED"] | None = None
-    campaign: str | None = None
-    source: Literal["provider", "phrase_list", "llm", "default", "reviewer"] | None = None
-    only: Only | None = None
+@dataclass(frozen=True, slots=True)
+class IndexRange:
+    """The calls in some indexes that share no call, between two scores, both included."""
+
+    names: Sequence[str]
+    low: float = -inf
+    high: float = inf
+
+    async def count(self, tables: Tables) -> int:
+        after = nextafter(self.low, -inf)
+        return sum(await tables.counts(self.names, after=after, until=self.high))
+
+    async def following(self, tables: Tables, after: Cursor | None, limit: int) -> list[Cursor]:
+        score, call_id = after or Cursor(nextafter(self.high, inf), "")
+        found = await tables.store.script(_FOLLOWING, self.names, repr(score), call_id, limit)
+        # UTF-8 keeps the order of code points, so Python and Redis agree on ties.
+        places = (
+            Cursor(float(score), call_id.decode())
+            for flat in found
+            for call_id, score in zip(flat[::2], flat[1::2], strict=True)
+        )
+        return nlargest(limit, (place for place in places if place.score >= self.low))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,18 +93,26 @@ class Found:
     cursor: Cursor | None
 
 
-async def find_calls(tables: Tables, wanted: Selection, after: Cursor = START) -> Found:
-    names = await _narrowest(tables, wanted)
+def calls_to(phone: str, region: str) -> IndexRange:
+    return IndexRange([indexes.by_phone(each) for each in spellings(phone, region)])
+
+
+async def page_of(
+    tables: Tables,
+    source: IndexRange,
+    after: Cursor | None,
+    wanted: Callable[[CallState, CallRecord], bool] = lambda state, record: True,
+) -> Found:
     calls: list[CallRecord] = []
     examined = 0
     while True:
         # One more than a batch, to learn whether anything follows it.
-        ahead = await _following(tables, names, after, PAGE + 1)
+        ahead = await source.following(tables, after, PAGE + 1)
         batch = ahead[:PAGE]
         states = await tables.get([place.call_id for place in batch])
         for after, state in zip(batch, states, strict=True):
             examined += 1
-            if state and (record := state.record()) and _matches(state, record, wanted):
+            if state and (record := state.record()) and wanted(state, record):
                 calls.append(record)
             if len(calls) == PAGE or examined == MAX_EXAMINED:
                 return Found(calls, examined, None if after == ahead[-1] else after)
@@ -93,61 +120,6 @@ async def find_calls(tables: Tables, wanted: Selection, after: Cursor = START) -
             return Found(calls, examined, None)
 
 
-async def _narrowest(tables: Tables, wanted: Selection) -> list[str]:
-    mode = wanted.mode or "real"
-    # It is scored by the review's time, so it cannot share a cursor with the rest.
-    if wanted.only == "reviewed" and mode == "real":
-        return [indexes.REVIEWED]
-    names = []
-    if wanted.headline:
-        names.append(indexes.by_headline(mode, wanted.headline))
-    if wanted.party:
-        names.append(indexes.by_party(mode, wanted.party))
-    if wanted.campaign:
-        names.append(indexes.by_campaign(mode, wanted.campaign))
-    if wanted.only == "model_failed" and mode == "real":
-        names.append(indexes.MODEL_FAILED)
-    if wanted.only == "red_flag" and mode == "real":
-        names.append(indexes.WITH_MARKERS)
-    if not names:
-        return all_calls(mode)
-    return [min(zip(await tables.counts(names), names, strict=True))[1]]
-
-
-async def _following(
-    tables: Tables, names: Sequence[str], after: Cursor, limit: int
-) -> list[Cursor]:
-    found = await tables.store.script(_FOLLOWING, names, repr(after.score), after.call_id, limit)
-    # UTF-8 keeps the order of code points, so Python and Redis agree on ties.
-    places = (
-        Cursor(float(score), call_id.decode())
-        for flat in found
-        for call_id, score in zip(flat[::2], flat[1::2], strict=True)
-    )
-    return nlargest(limit, places)
-
-
 def has_red_flag(profile: MarkerProfile) -> bool:
     aggregate = profile.aggregate
     return isinstance(aggregate, Aggregate) and aggregate.commitment_after_unresolved_constraint
-
-
-def _matches(state: CallState, record: CallRecord, wanted: Selection) -> bool:
-    assert state.current
-    party = (state.current.party or UNRECORDED) if state.current.reached_person else None
-    source = "provider" if (record.source or "").endswith("_analysis") else record.source
-    traits: dict[Only, bool] = {
-        "reviewed": bool(state.applied_reviews),
-        "timed_out": record.review_status == "timed_out",
-        "after_opt_out": record.after_opt_out,
-        "red_flag": has_red_flag(record),
-        "model_failed": record.extraction.status == "failed" and record.text == "kept",
-    }
-    return (
-        record.mode == (wanted.mode or "real")
-        and wanted.headline in (None, record.headline)
-        and wanted.party in (None, party)
-        and wanted.campaign in (None, record.keys.get("campaign_id"))
-        and wanted.source in (None, source)
-        and (wanted.only is None or traits[wanted.only])
-    )

@@ -26,15 +26,17 @@ _MAX_REPLY_BYTES = 2**24
 class Comparisons:
     def __init__(self) -> None:
         self._working: dict[Filters, asyncio.Task[None]] = {}
-        # When each goes stale, and the result: None where the work failed.
+        # When each was finished, and the result: None where the work failed.
         self._finished: dict[Filters, tuple[float, Comparison | None]] = {}
         self._one_at_a_time = asyncio.Lock()
         self._worker: Process | None = None
         self._idle_timer: asyncio.TimerHandle | None = None
 
-    async def get(self, filters: Filters) -> Comparison | None:
-        """None while it is still being worked out; ask again."""
-        self._finished = {f: kept for f, kept in self._finished.items() if kept[0] > monotonic()}
+    async def get(self, filters: Filters) -> tuple[Comparison, float] | None:
+        """The comparison and its age in seconds. None while it is being worked out; ask again."""
+        self._finished = {
+            f: kept for f, kept in self._finished.items() if monotonic() - kept[0] < FRESH_S
+        }
         if filters not in self._finished:
             if filters not in self._working:
                 if len(self._working) >= _MAX_WAITING:
@@ -43,8 +45,9 @@ class Comparisons:
             await asyncio.wait([self._working[filters]], timeout=_WAIT_S)
         if filters not in self._finished:
             return None
-        if comparison := self._finished[filters][1]:
-            return comparison
+        finished_at, comparison = self._finished[filters]
+        if comparison:
+            return comparison, monotonic() - finished_at
         del self._finished[filters]
         raise HTTPException(503, "The comparison failed. Run aftercall compare to see why.")
 
@@ -59,7 +62,7 @@ class Comparisons:
                 log.error("the comparison failed", error=error)
                 self._stop_worker()
             self._idle_timer = asyncio.get_running_loop().call_later(_IDLE_S, self._stop_worker)
-        self._finished[filters] = monotonic() + FRESH_S, comparison
+        self._finished[filters] = monotonic(), comparison
         del self._working[filters]
 
     async def _ask(self, filters: Filters) -> Comparison:

@@ -1,20 +1,18 @@
-"""What every console request goes through: sign-in, the checks on a form, and error pages."""
+"""What a console request has to hand: its session, its form, and a way to render a page."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
-from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from aftercall.settings import Settings
 from aftercall.web.console.rendering import link, render
+from aftercall.web.console.review_queue import ReviewQueue
 from aftercall.web.console.sessions import COOKIE, LIFETIME_S, Session, Sessions
 from aftercall.web.service import Served, Service, read_limited, require_local
-from schemas.base import BadRecord
-from streams.errors import Unavailable
 from streams.state import indexes
 from streams.state.tables import Tables
 
@@ -24,17 +22,11 @@ LOCAL_REVIEWER = "local"
 
 # The longest note, in a script whose every character takes twelve bytes once encoded, with room.
 _MAX_FORM_BYTES = 32 * 1024
+_FORM_EXPIRED = "This form has expired. Go back, reload it and try again."
 
-_HEADERS = {
-    "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "x-content-type-options": "nosniff",
-    "referrer-policy": "same-origin",
-    # Pages hold transcripts and phone numbers.
-    "cache-control": "no-store",
-}
+
+class SignInFirst(Exception):
+    pass
 
 
 @dataclass(slots=True)
@@ -51,41 +43,70 @@ class Context:
         return self.service.backend.tables
 
     @property
-    def reviewer(self) -> str | None:
-        return self.session.reviewer if self.service.settings.protected else LOCAL_REVIEWER
+    def settings(self) -> Settings:
+        return self.service.settings
+
+    @property
+    def is_signed_in(self) -> bool:
+        return self.session.reviewer is not None or not self.settings.protected
+
+    @property
+    def reviewer(self) -> str:
+        if not self.is_signed_in:
+            raise SignInFirst
+        return self.session.reviewer or LOCAL_REVIEWER
+
+    @property
+    def queue(self) -> ReviewQueue:
+        return ReviewQueue(self.tables, self.session.id, self.reviewer)
+
+    @property
+    def address(self) -> str:
+        """The path and query of this request."""
+        return f"{self.request.url.path}?{self.request.url.query}".removesuffix("?")
 
     def query(self, model: type[M]) -> M:
-        """A form sends the fields that were left blank too; they mean nothing."""
+        """A form also sends the fields that were left blank, so those are dropped."""
         return model.model_validate({k: v for k, v in self.request.query_params.items() if v})
 
     async def form(self) -> dict[str, str]:
-        """The only way to a form's fields, so that no route can forget the CSRF check."""
-        body = await read_limited(self.request, _MAX_FORM_BYTES)
-        fields = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
-        # Another port of this host shares our cookies, and could have planted one that it knows.
-        foreign = self.request.headers.get("sec-fetch-site") in ("same-site", "cross-site")
-        if foreign or not self.sessions.accepts_token(self.session, fields.pop("csrf", "")):
-            raise HTTPException(403, "This form has expired. Go back, reload it and try again.")
+        """The fields of a form that this session was given. Use it before any change."""
+        fields, has_token = await self.form_of_any_session()
+        if not has_token:
+            raise HTTPException(403, _FORM_EXPIRED)
         return fields
 
+    async def form_of_any_session(self) -> tuple[dict[str, str], bool]:
+        """The fields, and whether the CSRF token is this session's. If not, only show them."""
+        # Another port of this host shares our cookies, and could have planted one that it knows.
+        if self.request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
+            raise HTTPException(403, _FORM_EXPIRED)
+        body = await read_limited(self.request, _MAX_FORM_BYTES)
+        fields = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+        return fields, self.sessions.accepts_token(self.session, fields.pop("csrf", ""))
+
     async def page(self, template: str, status: int = 200, /, **values: object) -> Response:
+        queued = (await self.tables.counts([indexes.QUEUE]))[0] if self.is_signed_in else 0
+        return self.page_without_store(template, status, queued=queued, **values)
+
+    def page_without_store(self, template: str, status: int, /, **values: object) -> Response:
         response = render(
             template,
             status,
-            reviewer=self.reviewer,
-            can_sign_out=self.service.settings.protected,
+            reviewer=self.reviewer if self.is_signed_in else None,
+            can_sign_out=self.settings.protected,
             csrf=self.sessions.csrf_token(self.session),
             now=self.service.clock(),
-            queued=(await self.tables.counts([indexes.QUEUE]))[0] if self.reviewer else 0,
+            here=self.address,
             **values,
         )
-        return self.with_cookie(response, self.session) if self.is_new else response
+        return self.with_cookie(response) if self.is_new else response
 
-    def with_cookie(self, response: Response, session: Session) -> Response:
+    def with_cookie(self, response: Response) -> Response:
         scheme = self.request.headers.get("x-forwarded-proto", self.request.url.scheme)
         response.set_cookie(
             COOKIE,
-            self.sessions.cookie(session),
+            self.sessions.cookie(self.session),
             max_age=LIFETIME_S,
             httponly=True,
             samesite="lax",
@@ -98,11 +119,7 @@ def redirect(path: str, /, **query: object) -> Response:
     return RedirectResponse(link(path, **query), 303)
 
 
-class _SignInFirst(Exception):
-    pass
-
-
-async def _anyone(request: Request, service: Served) -> Context:
+async def context_of(request: Request, service: Served) -> Context:
     sessions: Sessions = request.app.state.sessions
     if not service.settings.protected:
         require_local(request)
@@ -113,48 +130,18 @@ async def _anyone(request: Request, service: Served) -> Context:
             "AFTERCALL_REVIEWERS=name=password,name=password and start aftercall serve again.",
         )
     session = await sessions.resume(request.cookies.get(COOKIE, ""))
-    return Context(request, service, sessions, session or Session.begin(), is_new=session is None)
+    context = Context(request, service, sessions, session or Session.begin(), session is None)
+    request.state.context = context  # for the error page
+    return context
 
 
-Anyone = Annotated[Context, Depends(_anyone)]
+Anyone = Annotated[Context, Depends(context_of)]
 
 
 async def _signed_in(context: Anyone) -> Context:
-    if context.reviewer is None:
-        raise _SignInFirst
+    if not context.is_signed_in:
+        raise SignInFirst
     return context
 
 
 SignedIn = Annotated[Context, Depends(_signed_in)]
-
-
-class _Page(APIRoute):
-    """Does for the console's routes alone what middleware would do for every route."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def guarded(request: Request) -> Response:
-            try:
-                response = await handle(request)
-            except _SignInFirst:
-                here = f"{request.url.path}?{request.url.query}".removesuffix("?")
-                response = redirect("/sign-in", to=here)
-            except HTTPException as error:
-                response = _problem(error.status_code, error.detail)
-            except ValidationError as error:
-                response = _problem(400, str(BadRecord.from_validation(error)))
-            except (Unavailable, TimeoutError):
-                response = _problem(503, "The broker or the store is away. Try again in a moment.")
-            response.headers.update(_HEADERS)
-            return response
-
-        return guarded
-
-
-def _problem(status: int, detail: str) -> Response:
-    return render("problem.html", status, reviewer=None, code=status, detail=detail)
-
-
-def pages() -> APIRouter:
-    return APIRouter(route_class=_Page)

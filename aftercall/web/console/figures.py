@@ -13,7 +13,7 @@ from schemas.disposition import HEADLINES, PARTIES
 from streams.state import indexes
 from streams.state.tables import Tables
 
-SOURCES = ("provider", "phrase_list", "llm", "default")
+SOURCES = ("provider", "phrase_list", "local_model", "llm", "default")
 MAX_CAMPAIGNS = 50
 
 
@@ -57,7 +57,7 @@ def all_calls(mode: Mode) -> list[str]:
     return [indexes.by_headline(mode, headline) for headline in HEADLINES]
 
 
-def _all_contacts(mode: Mode) -> list[str]:
+def all_contacts(mode: Mode) -> list[str]:
     return [indexes.by_party(mode, party) for party in PARTIES]
 
 
@@ -66,7 +66,7 @@ async def headlines(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]
 
 
 async def parties(tables: Tables, mode: Mode, now: datetime) -> dict[str, int]:
-    counts = await _in_window(tables, _all_contacts(mode), now)
+    counts = await _in_window(tables, all_contacts(mode), now)
     return dict(zip(PARTIES, counts, strict=True))
 
 
@@ -91,7 +91,7 @@ async def days(tables: Tables, mode: Mode, now: datetime) -> list[Day]:
     """The last seven UTC days, today included."""
     week = [now.date() - timedelta(days=back) for back in range(6, -1, -1)]
     calls = await _daily(tables, all_calls(mode), week)
-    contacts = await _daily(tables, _all_contacts(mode), week)
+    contacts = await _daily(tables, all_contacts(mode), week)
     return list(map(Day, week, calls, contacts, await tables.spent_usd(week)))
 
 

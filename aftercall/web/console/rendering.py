@@ -1,18 +1,23 @@
-"""Templates, and the few words and formats that they share. Nothing here marks text as safe."""
+"""Templates, and the words and formats that they share. Nothing here marks text as safe."""
 
+import re
 import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from aftercall.web.console.browsing import has_red_flag
 from aftercall.web.console.keys import KEYS, REACTIONS
 from agents.resolution import WATERFALL
 from schemas.disposition import VALUES
 
 STATIC = Path(__file__).parent / "static"
+
+_HIDDEN_SPACE = re.compile(r"^\s+|\s+$|\s{2,}|[^\S ]")
 
 # Any other code reads well enough with its underscores taken out.
 _WORDS = {
@@ -24,9 +29,16 @@ _WORDS = {
     "d6System": "System",
     "IVR": "IVR",
     "ivr": "IVR",
-    "llm": "Model",
-    "possible_opt_out": "Possible opt-out",
+    "llm": "Hosted model",
+    # Not "Needs review": a call keeps this headline after a reviewer has confirmed it.
+    "needs_review": "No clear outcome",
     "opt_out_without_number": "Opt-out with no number",
+    "reached": "Reached a person",
+    "no_ai_disclosure": "No AI disclosure",
+    "denied_being_ai": "Denied being an AI",
+    "pitched_after_opt_out": "Pitched after an opt-out",
+    "called_after_opt_out": "Called after an opt-out",
+    "possible_opt_out": "Possible opt-out",
     "opt_out": "Opt-out",
     "after_opt_out": "After an opt-out",
     "followup": "Follow-up",
@@ -44,8 +56,17 @@ def link(path: str, /, **query: object) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
+def _visible_spaces(name: str) -> str:
+    """Shows the white space that a page would hide, so that two names never look the same."""
+    return _HIDDEN_SPACE.sub(lambda spaces: "\u2423" * len(spaces[0]), name)
+
+
 def _moment(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _local(time: datetime, zone: str | None) -> str:
+    return f"{time.astimezone(ZoneInfo(zone) if zone else UTC):%a %d %b %Y, %H:%M %Z}"
 
 
 def _ago(time: datetime, now: datetime) -> str:
@@ -71,7 +92,9 @@ _templates = Environment(
 )
 _templates.filters |= {
     "words": words,
+    "visible_spaces": _visible_spaces,
     "moment": _moment,
+    "local": _local,
     "ago": _ago,
     "stopwatch": _stopwatch,
     "number": "{:,}".format,
@@ -81,6 +104,9 @@ _templates.filters |= {
 }
 _templates.globals |= {
     "link": link,
+    # The id of a call's row in a list, which a link back to that list scrolls to.
+    "row_id": lambda call_id: f"call-{zlib.crc32(call_id.encode()):x}",
+    "has_red_flag": has_red_flag,
     "VALUES": VALUES,
     "WATERFALL": WATERFALL,
     "KEYS": KEYS,

@@ -6,14 +6,19 @@ other, because every review names the revision that it was given on.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import get_args
 
-from schemas.disposition import ReviewReason
+from schemas.disposition import NEVER_TIME_OUT, ReviewReason
 from streams.state import indexes
 from streams.state.tables import Tables
 
-# Every fifth call is from the random sample. Left until last, it would time out unreviewed.
+_RANKED: tuple[ReviewReason, ...] = get_args(ReviewReason)
+# These hold a number until a person decides, so they come before all else.
+URGENT = tuple(reason for reason in _RANKED if reason in NEVER_TIME_OUT | {"flagged"})
+_ORDINARY = tuple(reason for reason in _RANKED if reason not in URGENT)
+
+# After those, every fifth call is from the random sample, which would otherwise time out.
 SAMPLE_EVERY = 5
 HOLD_S = 300
 SKIP_S = 3600
@@ -35,21 +40,23 @@ redis.call('SET', KEYS[1], KEYS[2], 'EX', ARGV[2])
 """
 
 
+def scores_of(reason: ReviewReason) -> tuple[float, float]:
+    """The range in the queue's index of the calls whose first reason this is."""
+    floor = indexes.queue_floor(reason)
+    return floor, floor + indexes.HARM_STEP
+
+
 async def waiting_by_reason(tables: Tables) -> dict[ReviewReason, int]:
-    """Each queued call under its most harmful reason."""
-    reasons = get_args(ReviewReason)
-    # Half a step either way also takes in a call that claims to have ended before 1970.
-    edges = [(rank - 0.5) * indexes.HARM_STEP for rank in range(len(reasons) + 1)]
-    key = tables.store.key(indexes.QUEUE)
-    counts = await tables.store.run_all(("ZCOUNT", key, *span) for span in pairwise(edges))
+    """Each queued call under its first reason, in the order of the queue."""
+    key, reasons = tables.store.key(indexes.QUEUE), (*URGENT, *_ORDINARY)
+    counts = await tables.store.run_all(("ZCOUNT", key, *scores_of(each)) for each in reasons)
     return dict(zip(reasons, counts, strict=True))
 
 
 async def in_order(tables: Tables, limit: int) -> list[str]:
     """The head of the queue, as one reviewer would meet it."""
-    doubtful = await _head(tables, indexes.QUEUE, limit)
-    sample = await _head(tables, indexes.SAMPLE, limit)
-    return list(islice(_interleaved(doubtful, sample), limit))
+    urgent, ordinary, sample = await _heads(tables, limit)
+    return [*urgent, *_interleaved(ordinary, sample)][:limit]
 
 
 def _interleaved(doubtful: Sequence[str], sample: Sequence[str]) -> Iterator[str]:
@@ -60,8 +67,18 @@ def _interleaved(doubtful: Sequence[str], sample: Sequence[str]) -> Iterator[str
     yield from rest
 
 
-async def _head(tables: Tables, index: str, limit: int) -> list[str]:
-    return [call_id for call_id, _ in await tables.members(index, limit=limit)]
+async def _heads(tables: Tables, limit: int) -> tuple[list[str], list[str], list[str]]:
+    """The first urgent calls, the first of the other doubtful ones, and the first of the sample."""
+
+    async def queued_for(reasons: Sequence[ReviewReason]) -> list[str]:
+        found: list[tuple[str, float]] = []
+        for low, high in map(scores_of, reasons):
+            if room := limit - len(found):
+                found += await tables.members(indexes.QUEUE, low=low, high=high, limit=room)
+        return [call_id for call_id, _ in found]
+
+    sample = [call_id for call_id, _ in await tables.members(indexes.SAMPLE, limit=limit)]
+    return await queued_for(URGENT), await queued_for(_ORDINARY), sample
 
 
 async def holders(tables: Tables, call_ids: Sequence[str]) -> list[str | None]:
@@ -99,23 +116,27 @@ class ReviewQueue:
     async def forget_skips(self) -> None:
         await self.tables.store.run("DEL", self.tables.store.key(self._own("skipped")))
 
+    async def release(self) -> None:
+        await self.tables.store.script(_RELEASE, [self._own("holding")], self._holder)
+
     async def take_next(self) -> str | None:
         store = self.tables.store
         turns = store.key(self._own("turns"))
-        skipped, turn, _ = await store.run_all(
-            [
-                ("SMEMBERS", store.key(self._own("skipped"))),
-                ("INCR", turns),
-                ("EXPIRE", turns, SKIP_S),
-            ]
-        )
-        passed = {call_id.decode() for call_id in skipped}
-        order = [indexes.QUEUE, indexes.SAMPLE]
-        for index in order if turn % SAMPLE_EVERY else reversed(order):
-            for call_id in await _head(self.tables, index, len(passed) + _LOOK_AHEAD):
-                if call_id not in passed and not await self.hold(call_id):
-                    return call_id
-        await store.script(_RELEASE, [self._own("holding")], self._holder)
+        skipped = {c.decode() for c in await store.run("SMEMBERS", store.key(self._own("skipped")))}
+        urgent, ordinary, sample = await _heads(self.tables, len(skipped) + _LOOK_AHEAD)
+        if call_id := await self._hold_first(urgent, skipped):
+            return call_id
+        turn, _ = await store.run_all([("INCR", turns), ("EXPIRE", turns, SKIP_S)])
+        rest = [*ordinary, *sample] if turn % SAMPLE_EVERY else [*sample, *ordinary]
+        if call_id := await self._hold_first(rest, skipped):
+            return call_id
+        await self.release()
+        return None
+
+    async def _hold_first(self, call_ids: Sequence[str], skipped: set[str]) -> str | None:
+        for call_id in call_ids:
+            if call_id not in skipped and not await self.hold(call_id):
+                return call_id
         return None
 
     @property

@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import Literal
 
 from schemas.call import Turn
-from schemas.disposition import Evidence, Vector
+from schemas.conduct import ConductFault
+from schemas.disposition import Evidence, Flag, Vector
 from schemas.extraction import Hint
 
 # What a quote supports. Where quotes overlap, the later kind here is shown.
@@ -33,9 +34,16 @@ class Line:
     supports: dict[str, Kind]
 
 
-def marked_lines(turns: Sequence[Turn], vector: Vector, hints: Sequence[Hint]) -> list[Line]:
+def marked_lines(
+    turns: Sequence[Turn],
+    vector: Vector,
+    hints: Sequence[Hint],
+    raised: Sequence[Flag | ConductFault] = (),
+) -> list[Line]:
     quotes: dict[int, list[tuple[Kind, str, str]]] = defaultdict(list)
-    for kind, label, evidence in sorted(_quotes(vector, hints), key=lambda q: _KINDS.index(q[0])):
+    found = list(_quotes(vector, hints))
+    found += [("hint", each.name, evidence) for each in raised for evidence in each.evidence]
+    for kind, label, evidence in sorted(found, key=lambda q: _KINDS.index(q[0])):
         quotes[evidence.turn].append((kind, label, evidence.quote))
     return [_line(turn, quotes[index]) for index, turn in enumerate(turns)]
 

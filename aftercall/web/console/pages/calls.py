@@ -1,40 +1,86 @@
+import csv
+import io
+from collections.abc import AsyncIterator
+from functools import partial
 from typing import get_args
 
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 
+from aftercall.commands.export import csv_columns, flattened
+from aftercall.files.writing import csv_cell
 from aftercall.web.console import figures
-from aftercall.web.console.browsing import START, Cursor, Only, Selection, find_calls, has_red_flag
-from aftercall.web.console.context import SignedIn, pages
-from schemas.base import Contract
-from schemas.disposition import HEADLINES, PARTIES
+from aftercall.web.console.browsing import Place, page_of
+from aftercall.web.console.call_filter import ANY, CallFilter, Only, Source, plan_for
+from aftercall.web.console.campaigns import CampaignChoice, choose_campaign
+from aftercall.web.console.context import Context, SignedIn
+from aftercall.web.console.routing import pages
+from schemas.conduct import BuiltInFault
+from schemas.disposition import FLAG_NAMES, HEADLINES, PARTIES, ReviewReason
 
 router = pages()
 
-
-class _Place(Contract):
-    before: float | None = None
-    after_id: str = ""
+_CHOICES = {
+    "headline": HEADLINES,
+    "party": PARTIES,
+    "source": get_args(Source),
+    "only": get_args(Only),
+    "reason": get_args(ReviewReason),
+    "flag": (ANY, *FLAG_NAMES),
+    "conduct": (ANY, *get_args(BuiltInFault)),
+}
 
 
 @router.get("/calls")
 async def calls(context: SignedIn) -> Response:
-    wanted, place = context.query(Selection), context.query(_Place)
-    mode = await figures.mode_to_show(context.tables, wanted.mode)
-    wanted = wanted.model_copy(update={"mode": mode})
-    after = START if place.before is None else Cursor(place.before, place.after_id)
+    wanted, campaign = await _filter(context)
+    after, now = context.query(Place).cursor, context.service.clock()
+    plan = await plan_for(context.tables, wanted, now)
+    found = await page_of(context.tables, plan.source, after, partial(wanted.matches, now=now))
+    is_whole = after is None and found.cursor is None
     return await context.page(
         "calls.html",
-        mode=mode,
+        mode=wanted.mode,
         wanted=wanted,
-        filters=wanted.model_dump(exclude={"mode"}, exclude_none=True),
-        found=await find_calls(context.tables, wanted, after),
-        is_first=after == START,
-        has_red_flag=has_red_flag,
-        campaigns=await context.tables.campaigns(mode),
-        choices={
-            "headline": HEADLINES,
-            "party": PARTIES,
-            "source": (*figures.SOURCES, "reviewer"),
-            "only": get_args(Only),
-        },
+        filters=wanted.given,
+        campaign=campaign,
+        found=found,
+        total=len(found.calls) if is_whole else plan.total,
+        order=plan.order,
+        is_first=after is None,
+        choices=_CHOICES,
     )
+
+
+@router.get("/calls/download")
+async def download(context: SignedIn) -> Response:
+    """Every page of the list, in the columns of `aftercall export --format csv`."""
+    wanted, _ = await _filter(context)
+    now, columns = context.service.clock(), csv_columns("records", context.settings.keys)
+    plan = await plan_for(context.tables, wanted, now)
+
+    async def chunks() -> AsyncIterator[str]:
+        yield _as_csv([list(columns)])
+        after, matches = None, partial(wanted.matches, now=now)
+        while True:
+            found = await page_of(context.tables, plan.source, after, matches)
+            rows = (flattened(call.model_dump(mode="json")) for call in found.calls)
+            yield _as_csv([[csv_cell(row.get(name)) for name in columns] for row in rows])
+            if not (after := found.cursor):
+                return
+
+    attachment = {"content-disposition": f'attachment; filename="calls-{now:%Y-%m-%d}.csv"'}
+    return StreamingResponse(chunks(), media_type="text/csv", headers=attachment)
+
+
+async def _filter(context: Context) -> tuple[CallFilter, CampaignChoice]:
+    asked = context.query(CallFilter)
+    mode = await figures.mode_to_show(context.tables, asked.mode)
+    campaign = await choose_campaign(context.tables, mode, asked.campaign)
+    return asked.model_copy(update={"mode": mode, "campaign": campaign.name}), campaign
+
+
+def _as_csv(rows: list[list[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

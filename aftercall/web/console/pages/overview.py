@@ -1,8 +1,9 @@
 from fastapi import Response
 
 from aftercall.web.console import figures, review_queue
-from aftercall.web.console.browsing import Selection
-from aftercall.web.console.context import SignedIn, pages
+from aftercall.web.console.call_filter import CallFilter
+from aftercall.web.console.context import SignedIn
+from aftercall.web.console.routing import pages
 from streams.state import indexes
 
 router = pages()
@@ -11,7 +12,7 @@ router = pages()
 @router.get("/")
 async def overview(context: SignedIn) -> Response:
     tables, now = context.tables, context.service.clock()
-    mode = await figures.mode_to_show(tables, context.query(Selection).mode)
+    mode = await figures.mode_to_show(tables, context.query(CallFilter).mode)
     sample, parked = await tables.counts([indexes.SAMPLE, indexes.PARKED])
     return await context.page(
         "overview.html",
@@ -26,5 +27,5 @@ async def overview(context: SignedIn) -> Response:
         reasons=await review_queue.waiting_by_reason(tables),
         sample=sample,
         parked=parked,
-        cap_usd=context.service.settings.model_daily_cap_usd,
+        cap_usd=context.settings.model_daily_cap_usd,
     )

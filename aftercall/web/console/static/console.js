@@ -3,63 +3,132 @@
 
 const form = document.getElementById("review");
 const keysOn = () => localStorage.getItem("aftercall-keys") !== "off";
+const say = (text) => form && (document.getElementById("key-message").textContent = text);
+
+// Characters that follow each other this closely are being typed as a word.
+const WORD_GAP_MS = 500;
+// A key that leaves the page waits this long, in case it is the first letter of a word.
+const ALONE_MS = 300;
 // Nobody reads a call this fast: a "c" so soon is a second press meant for the call before.
-let readableAt = performance.now() + 500;
+const READABLE_AT = performance.now() + 500;
+
+// The characters typed without a pause, and the form's choices before the first of them.
+let run = { length: 0, at: -Infinity, isWord: false, before: [] };
+let waitingKey = null;
+
+function cancelWaitingKey() {
+  const wasWaiting = waitingKey !== null;
+  clearTimeout(waitingKey);
+  waitingKey = null;
+  return wasWaiting;
+}
+
+// Someone who types "doc" believes that a field has the focus. It must not choose d and o, and save.
+function pressCharacter(event) {
+  const now = performance.now();
+  if (now - run.at > WORD_GAP_MS) {
+    const choices = [...(form?.querySelectorAll("[type=radio], [type=checkbox]") ?? [])];
+    run = { length: 0, isWord: false, before: choices.map((input) => [input, input.checked]) };
+    say("");
+  }
+  run.at = now;
+  run.length += 1;
+
+  const key = event.key.toLowerCase();
+  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  const leavesPage = control?.type === "submit";
+  run.isWord ||= cancelWaitingKey() || !control || (leavesPage && run.length > 2);
+  if (run.isWord) return takeBackRun();
+
+  event.preventDefault();
+  if (leavesPage) {
+    waitingKey = setTimeout(() => leavePage(control, now), ALONE_MS);
+  } else if (control.matches("textarea, [type=search]")) {
+    control.focus();
+  } else {
+    // On some keyboards a digit needs Shift, so only a letter clears.
+    const clears = control.type === "radio" && event.shiftKey && /^[a-z]$/.test(key);
+    (clears ? form.querySelector(`[name="${control.name}"][value=""]`) : control).click();
+  }
+}
+
+function takeBackRun() {
+  if (!form || run.length < 2) return;
+  for (const [input, checked] of run.before) input.checked = checked;
+  refresh();
+  say("That looked like typing, so nothing was changed. Press n for the note, or / to search.");
+}
+
+function leavePage(button, pressedAt) {
+  waitingKey = null;
+  if (button.dataset.key !== "c") return button.click();
+  if (pressedAt < READABLE_AT && run.length === 1) return;
+  if (form.elements.d5Compliance.value === form.elements.shown_d5Compliance.value) return button.click();
+  say("This changes do-not-call. Press Ctrl+Enter or the button to save it.");
+}
 
 document.addEventListener("keydown", (event) => {
   // A key that is held down must not confirm one call after another.
   if (event.repeat || event.isComposing) return;
-  if (form && event.key === "Enter" && (event.ctrlKey || event.metaKey)) return form.requestSubmit();
-  if (event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) {
+  if (document.querySelector(":popover-open")) return;
+  const inField = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    const elsewhere = !form?.contains(event.target) && event.target.closest("a, form");
+    if (!form || elsewhere) return;
+    event.preventDefault();
+    form.requestSubmit();
+  } else if (inField) {
     if (event.key === "Escape") event.target.blur();
-    return;
+  } else if (event.key.length > 1) {
+    if (event.key !== "Shift") cancelWaitingKey();
+  } else if (!(event.ctrlKey || event.metaKey || event.altKey) && keysOn()) {
+    pressCharacter(event);
   }
-  if (event.ctrlKey || event.metaKey || event.altKey || !keysOn()) return;
-
-  const controls = [...document.querySelectorAll("[data-key]")];
-  const control = controls.find((each) => each.dataset.key === event.key.toLowerCase());
-  if (!control) return;
-  event.preventDefault();
-  if (control.dataset.key === "c" && performance.now() < readableAt) return;
-  readableAt = 0;
-  if (control.matches("textarea")) return control.focus();
-  // On some keyboards a digit needs Shift, so only a letter clears.
-  const clears = control.type === "radio" && event.shiftKey && /^[a-z]$/i.test(event.key);
-  (clears ? form.querySelector(`[name="${control.name}"][value=""]`) : control).click();
 });
+document.addEventListener("pointerdown", cancelWaitingKey);
+
+function relabel() {
+  const changed = form.querySelector(".choice:not(.standing) :checked, .disputed :checked");
+  form.querySelector(".primary span").textContent = changed ? "Save" : "Confirm";
+  form.querySelector(".outcome span").textContent = changed ? "With your changes" : "As it stands";
+}
+
+let latestPreview = 0;
+
+// The server answers, so that the rules for a headline are written once.
+async function refresh() {
+  relabel();
+  const asked = ++latestPreview;
+  const body = new URLSearchParams(new FormData(form));
+  const text = await fetch(form.dataset.preview, { method: "POST", body, redirect: "manual" })
+    .then((reply) => (reply.ok ? reply.text() : null))
+    .catch(() => null);
+  if (asked === latestPreview) form.querySelector("output").textContent = text ?? "No preview just now";
+}
+
+// While the option is on, the connection follows the party both ways.
+function followParty(changed) {
+  const fields = form.elements;
+  const option = fields.party_means_human;
+  if (!option) return;
+  if (changed.name === "d1Connection") option.checked = false;
+  if (changed !== option && !(option.checked && changed.name === "d2Party")) return;
+  const chosen = form.querySelector(":is(.choice:not(.standing), .disputed) [name=d2Party]:checked");
+  for (const radio of fields.d1Connection) {
+    radio.checked = option.checked && chosen?.value ? radio.value === "HUMAN" : radio.defaultChecked;
+  }
+}
 
 if (form) {
-  const fields = form.elements;
-  const [outcomeLabel, outcome] = form.querySelector(".outcome").children;
-  let latest = 0;
   let sent = false;
-
-  const relabel = () => {
-    const changed = form.querySelector(".choice:not(.standing) :checked");
-    form.querySelector(".primary span").textContent = changed ? "Save" : "Confirm";
-    outcomeLabel.textContent = changed ? "With your changes" : "As it stands";
-  };
-
-  // The server answers, so that the rules for a headline are written once.
-  const preview = async () => {
-    const asked = ++latest;
-    const body = new URLSearchParams(new FormData(form));
-    const text = await fetch(form.dataset.preview, { method: "POST", body, redirect: "error" })
-      .then((reply) => (reply.ok ? reply.text() : ""))
-      .catch(() => "");
-    if (asked === latest) outcome.textContent = text;
-  };
 
   form.addEventListener("change", ({ target }) => {
     if (target.name === "note" || target.name === "reaction") return;
-    const offer = fields.party_means_human;
-    if (offer && target.name === "d1Connection") offer.checked = false;
-    if (offer?.checked && fields.d2Party.value !== fields.shown_d2Party.value && fields.d2Party.value) {
-      fields.d1Connection.value = "HUMAN";
-    }
-    relabel();
-    preview();
+    followParty(target);
+    refresh();
   });
+  // The fields still have their old values while this event is handled.
+  form.addEventListener("reset", () => setTimeout(refresh));
 
   // A second press would only collide with the first.
   form.addEventListener("submit", (event) => {
@@ -75,4 +144,12 @@ if (form) {
     localStorage.setItem("aftercall-keys", toggle.checked ? "on" : "off");
   });
   relabel();
+
+  // Where the transcript scrolls in its own box, it starts at the callee's marked words.
+  const marked = document.querySelector(".transcript .by-user mark")?.closest("li");
+  if (marked) marked.parentElement.scrollTop = marked.offsetTop - marked.parentElement.offsetTop - 80;
+}
+
+if (matchMedia("(max-width: 700px)").matches) {
+  for (const box of document.querySelectorAll("[data-folds]")) box.open = false;
 }
