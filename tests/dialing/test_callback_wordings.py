@@ -381,8 +381,8 @@ def test_a_time_that_no_reader_saw_counts_only_if_a_call_was_spoken_of():
 WORDS = """call me not no yes at on in the a after before until by between and or to of half past
     quarter next this same time later day week month hour minutes tomorrow today tonight morning
     evening noon lunch Friday weekend May February Christmas first 31st one two twelve twenty five
-    oh 0 13 24 60 99 0:00 23:59 99:99 2/30 13/13 0/1 2026-13-45 9999-12-31 am pm o'clock Eastern your
-    my menos mañana , . ? - $ ٣ ½ [NAME_1] | |"""
+    oh 0 13 24 60 99 0:00 23:59 99:99 2/30 13/13 0/1 2026-13-45 9999-12-31 am pm o'clock Eastern
+    your my menos mañana , . ? - $ ٣ ½ [NAME_1] | |"""
 
 
 @settings(derandomize=True, deadline=None, max_examples=400, database=None)
