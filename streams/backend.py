@@ -1,14 +1,17 @@
 """What each mode provides, so that no caller has to ask which mode it is in."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 from schemas.call import Call, Mode
 from schemas.messages import Change, DeadLetter, Redacted
+from schemas.numbers import ListBatch
 from schemas.rules import Rule
 from streams.metrics import Stage
 from streams.outbox import EventPage
+from streams.state.do_not_call import StoredEntry
 from streams.state.tables import Tables
 
 
@@ -53,8 +56,17 @@ class Backend(Protocol):
     def dead_letters(self, *, rerun: bool = False) -> AsyncIterator[DeadLetter]:
         """Those not yet run again. With `rerun`, each goes back to where it came from."""
 
+    async def add_to_list(self, batches: Iterable[ListBatch]) -> None:
+        """Add to the do-not-call list, a batch at a time. The tables show it all on return."""
+
+    async def remove_from_list(self, entries: Sequence[StoredEntry]) -> None:
+        """Take these entries off the do-not-call list, with all their numbers."""
+
+    async def oldest_unread(self, now: datetime) -> datetime | None:
+        """Since when a live call has waited to be read and stored. A short wait may give None."""
+
     async def catch_up(self) -> None:
-        """Return once the tables show everything that has been stored."""
+        """Return once the tables and their indexes show everything that has been stored."""
 
     async def rebuild(self, *, force: bool) -> int:
         """Empty the tables and restore them from the log. Returns the entries read."""

@@ -143,6 +143,8 @@ def _obey(state: CallState, order: Order) -> CallState:
         case "expire_text" if state.text == "kept" and state.resolved:
             awaited = "possible_opt_out" in final_disposition(state).review_reasons
             return state if awaited else without_text(state, "expired")
+        case "expire_quote":
+            return state.model_copy(update={"opt_out_words": ()})
         case "time_out" if state.current and NEVER_TIME_OUT.isdisjoint(state.current.doubts):
             return state.model_copy(update={"timed_out": True})
         case _:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from agents.markers import with_outcome
 from agents.resolution import Policy, is_corrected, next_action, said_little, with_reviews
-from schemas.disposition import NEVER_TIME_OUT, Disposition, Headline
+from schemas.disposition import NEVER_TIME_OUT, Disposition, Headline, NextAction, ReviewReason
 from schemas.providers.phones import is_e164
 from schemas.record import DispositionData, DispositionEvent, ExtractionReport
 from schemas.state import CallState, Revision
@@ -25,7 +25,24 @@ def final_disposition(state: CallState) -> Disposition:
     if final.headline == "do_not_call" and _needs_a_number(state):
         reasons = ["opt_out_without_number", *final.review_reasons]
         final = final.model_copy(update={"review_reasons": reasons})
+    if _is_back_after_opt_out(state, final):
+        reasons = [*final.review_reasons, "back_after_opt_out"]
+        final = final.model_copy(update={"review_reasons": reasons})
     return final
+
+
+def _is_back_after_opt_out(state: CallState, final: Disposition) -> bool:
+    """Someone whose opt-out stands has rung in and wants to go on. Only a person may lift it."""
+    assert state.resolved is not None
+    if not (state.after_opt_out and state.number_opted_out) or state.text == "erased":
+        return False
+    wants_more = final.headline in ("success", "transferred", "callback", "interested")
+    rang_in = state.resolved.call.direction != "outbound"
+    return rang_in and wants_more and not _was_shown(state, "back_after_opt_out")
+
+
+def _was_shown(state: CallState, reason: ReviewReason) -> bool:
+    return any(kept.seen and reason in kept.seen.review_reasons for kept in state.applied_reviews)
 
 
 def _needs_a_number(state: CallState) -> bool:
@@ -33,8 +50,7 @@ def _needs_a_number(state: CallState) -> bool:
     assert state.resolved is not None
     if state.text == "erased" or is_e164(state.resolved.call.phone):
         return False
-    shown = (kept.seen.review_reasons for kept in state.applied_reviews if kept.seen)
-    return not any("opt_out_without_number" in reasons for reasons in shown)
+    return not _was_shown(state, "opt_out_without_number")
 
 
 def was_quiet(state: CallState) -> bool:
@@ -131,15 +147,13 @@ def _data(
         headline=disposition.headline,
         previous_headline=previous,
         source="reviewer" if state.applied_reviews else _source(disposition),
-        next_action=(
-            "suppress"
-            if state.after_opt_out or state.number_opted_out
-            else next_action(disposition, policy, queued=queued)
-        ),
+        next_action=_action(state, disposition, policy),
         needs_review=queued,
         review_reasons=disposition.review_reasons,
         review_status=status,
         after_opt_out=state.after_opt_out,
+        opt_out_lifted_at=state.lifted_at,
+        after_wrong_number=state.after_wrong_number,
         disposition_vector=disposition.vector,
         summary=call.summary,
         callback=disposition.callback,
@@ -168,6 +182,21 @@ def _data(
             reasoning=answer.reasoning,
         ),
     )
+
+
+def _action(state: CallState, final: Disposition, policy: Policy) -> NextAction:
+    """The call's own action, unless its number's opt-out or wrong number overrules it."""
+    if state.number_opted_out or (state.after_opt_out and not state.lifted_at):
+        return "suppress"
+    if state.lifted_at and final.headline == "do_not_call":
+        # With its opt-out lifted, the call is left with no outcome.
+        final = final.model_copy(update={"headline": "needs_review"})
+    action = next_action(final, policy, queued=is_queued(state, final))
+    return "stop" if state.after_wrong_number else action
+
+
+def is_queued(state: CallState, final: Disposition) -> bool:
+    return _review_status(state, final) == "queued"
 
 
 def _source(disposition: Disposition) -> str | None:

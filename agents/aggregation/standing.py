@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from agents.aggregation.record import ended_at, final_disposition, is_held_back
+from agents.aggregation.record import ended_at, final_disposition, is_held_back, is_queued
 from agents.dialing.history import History, PastCall
 from agents.resolution import Policy, holding_flags, next_action
 from schemas.call import Mode, RedactedCall
-from schemas.disposition import MACHINES, NEVER_TIME_OUT, WRONG_NUMBERS, Disposition
+from schemas.disposition import MACHINES, WRONG_NUMBERS, Disposition
 from schemas.state import CallState
 
 # A rehearsal's opt-out never suppresses a real call, so each mode has its own numbers.
@@ -70,11 +70,6 @@ def waiting_call(call: RedactedCall, *, repeat: bool) -> PastCall:
     is_attempt = call.direction == "outbound" and not repeat
     ended = call.ended_at or call.received_at
     return PastCall(call.call_id, ended, None, is_attempt, in_review=True)
-
-
-def is_queued(state: CallState, final: Disposition) -> bool:
-    timed_out = state.timed_out and NEVER_TIME_OUT.isdisjoint(final.review_reasons)
-    return bool(final.review_reasons) and not timed_out
 
 
 def _reached_lead(final: Disposition) -> bool:

@@ -1,6 +1,7 @@
 """Calling hours and attempt caps, with their exceptions. docs/numbers.md has the file's format."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -8,9 +9,9 @@ from functools import cached_property
 from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, PlainValidator, StringConstraints
+from pydantic import BeforeValidator, Field, PlainValidator, StringConstraints, ValidationError
 
-from schemas.base import Contract
+from schemas.base import BadRecord, Contract
 
 # A provider's clock may run a little ahead of ours, but a call dated next year is no attempt yet.
 _CLOCK_SKEW = timedelta(minutes=10)
@@ -95,8 +96,15 @@ class CallingException(Contract, extra="forbid"):
         return this_day and self.covers_number(phone)
 
 
-class ExceptionsFile(Contract, extra="forbid"):
+class _ExceptionsFile(Contract, extra="forbid"):
     exception: tuple[CallingException, ...] = ()
+
+
+def read_exceptions(toml: str) -> tuple[CallingException, ...]:
+    try:
+        return _ExceptionsFile.model_validate(tomllib.loads(toml)).exception
+    except ValidationError as error:
+        raise BadRecord.from_validation(error) from None
 
 
 DEFAULT_HOURS = read_hours("08:00-21:00")

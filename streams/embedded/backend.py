@@ -2,22 +2,23 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
 from agents.aggregation import derived_id, is_another_call
 from schemas.call import Call, CallFacts, Mode, RedactedCall
 from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Redacted
+from schemas.numbers import ListBatch
 from schemas.providers import read_body
 from schemas.providers.phones import spellings
 from schemas.rules import Rule
 from streams.backend import Arrival
 from streams.batches import Batch, Failure
 from streams.clock import Clock, utc_now
-from streams.embedded.backlog import WAITING, Backlog, Entry
+from streams.embedded.backlog import Backlog, Entry
 from streams.embedded.outbox import Outbox, microseconds
 from streams.embedded.valkey import open_store, rewrite_file
 from streams.erased import without_erased
@@ -27,18 +28,21 @@ from streams.metrics import Metrics
 from streams.outbox import EventPage
 from streams.settings import PipelineSettings
 from streams.stages import Stages, aggregate
+from streams.state.do_not_call import DoNotCallTable, StoredEntry
+from streams.state.filling import fill_indexes
 from streams.state.store import Store
-from streams.state.tables import Tables
+from streams.state.tables import WAITING, Tables
 from streams.state.writer import CallStateWriter, Plan, TextCommand
 from streams.steps import Steps
 
 S = TypeVar("S")
 
-# Opt-outs whose number's other calls have yet to be looked at.
+# Calls whose number's other calls have yet to be looked at.
 _UNCHECKED = "unchecked"
 # Calls that may be erased from the tables and not yet from the file.
 _ERASING = "erasing"
 _LOG = "embedded"
+_MEASURE_EVERY = timedelta(seconds=1)
 
 
 class EmbeddedBackend:
@@ -56,6 +60,8 @@ class EmbeddedBackend:
         self._clock = clock
         self._writer = CallStateWriter(self.tables, settings.policy)
         self._writing = asyncio.Lock()
+        self._list = DoNotCallTable(store)
+        self._unread: tuple[datetime, datetime | None] = datetime.fromtimestamp(0, UTC), None
 
     @cached_property
     def stages(self) -> Stages:
@@ -79,7 +85,7 @@ class EmbeddedBackend:
             await self.submit(opt_outs)
 
     async def release(self, calls: Sequence[Redacted]) -> None:
-        await self.backlog.add(call.model_dump_json() for call in calls)
+        await self.backlog.add((message.model_dump_json(), message.call) for message in calls)
 
     async def submit(self, changes: Sequence[Change]) -> None:
         batch = Batch("aggregation", [(change, change) for change in changes])
@@ -95,7 +101,7 @@ class EmbeddedBackend:
             where = {"topic": WAITING, "position": str(entry.place)}
             call_id = call.call_id if call else None
             await self._set_aside(failure, entry.message, call_id, self._clock(), **where)
-            await self._store.run(*self.backlog.remove(entry))
+            await self._store.run_all(self.backlog.remove(entry))
 
     async def erase(self, call_ids: Collection[str]) -> None:
         erasing = self._store.key(_ERASING)
@@ -109,7 +115,7 @@ class EmbeddedBackend:
                     await self.submit([Order(kind="erase", call_id=derived_id(call))])
                 # Aggregation keeps its opt-out, if it has one, and nothing else.
                 await self.submit([await self.stages.steps.decide_unasked(call)])
-                await self._store.run(*removal)
+                await self._store.run_all(removal)
         await rewrite_file(self._settings.data_dir, self._store)
         await self._store.run_all(("SREM", erasing, call_id) for call_id in call_ids)
 
@@ -133,7 +139,7 @@ class EmbeddedBackend:
         for letter in await self.backlog.letters():
             if rerun:
                 if letter.topic == WAITING:
-                    await self.backlog.add([letter.payload])
+                    await self.backlog.add([(letter.payload, _call_in(letter.payload))])
                 elif call := self._raw_call_in(letter):
                     await self.accept([Arrival(letter.payload.encode(), call)], letter.received_at)
                 await self._store.run(*self.backlog.remove_letter(letter))
@@ -146,8 +152,23 @@ class EmbeddedBackend:
             await self._store.run_all(map(self.backlog.remove_letter, old))
             await rewrite_file(self._settings.data_dir, self._store)
 
+    async def add_to_list(self, batches: Iterable[ListBatch]) -> None:
+        for batch in batches:
+            await self._list.add(batch)
+
+    async def remove_from_list(self, entries: Sequence[StoredEntry]) -> None:
+        for stored in entries:
+            await self._list.remove(stored.entry.entry_id)
+        await self._list.sweep()
+
+    async def oldest_unread(self, now: datetime) -> datetime | None:
+        measured_at, oldest = self._unread
+        if not timedelta() <= now - measured_at < _MEASURE_EVERY:
+            self._unread = now, (oldest := await self.backlog.oldest_live())
+        return oldest
+
     async def catch_up(self) -> None:
-        """Here the tables are the only copy, and never behind."""
+        await fill_indexes(self._store)
 
     async def rebuild(self, *, force: bool) -> int:
         raise Refusal("rebuild needs Kafka; embedded, the data folder is the only copy")
@@ -155,17 +176,19 @@ class EmbeddedBackend:
     async def check(self) -> None:
         await self._store.check_writable()
 
-    async def recheck(self) -> None:
-        """Revise the other calls to each number that has opted out, or no longer has."""
+    async def recheck(self, just_stored: Sequence[str] = ()) -> None:
+        """Revise the calls that an opt-out or a wrong number has made wrong. Without `just_stored`,
+        it finishes what a killed process left undone."""
         key = self._store.key(_UNCHECKED)
-        if call_ids := [call_id.decode() for call_id in await self._store.run("SMEMBERS", key)]:
-            opt_outs = list(filter(None, await self.tables.get(call_ids)))
-            if orders := await self._writer.rechecks(opt_outs):
+        call_ids = just_stored or [one.decode() for one in await self._store.run("SMEMBERS", key)]
+        if call_ids:
+            stored = list(filter(None, await self.tables.get(call_ids)))
+            if orders := await self._writer.rechecks(stored):
                 await self.submit(orders)
             await self._store.run("SREM", key, *call_ids)
 
     async def _write(
-        self, batch: Batch[S, Change], removal: Callable[[S], TextCommand] | None = None
+        self, batch: Batch[S, Change], removal: Callable[[S], list[TextCommand]] | None = None
     ) -> None:
         async def commit(plan: Plan) -> bool:
             if forwarded := _newly_forwarded(plan, batch):
@@ -173,17 +196,17 @@ class EmbeddedBackend:
                 return False
             first = max(plan.positions.get(_LOG, 0) + 1, microseconds(self._clock()))
             also = [*self.outbox.entries(plan.updates, first)]
-            also += [("SADD", self._store.key(_UNCHECKED), one) for one in _opt_outs(plan)]
+            also += [("SADD", self._store.key(_UNCHECKED), one) for one in plan.on_marked_numbers]
             if removal:
                 failed = [s for s, change in batch.items if change.call_id in plan.failures]
-                also += [removal(source) for source, _ in batch.items if source not in failed]
+                also += [c for s, _ in batch.items if s not in failed for c in removal(s)]
             return await self._writer.write(plan, {_LOG: first + len(plan.updates)}, also)
 
         # The lock orders this process's writes. The position orders those of other processes.
         async with self._writing:
             plan = await aggregate(batch, self._writer, commit, self._metrics, self._clock)
-        if _opt_outs(plan):
-            await self.recheck()
+        if plan.on_marked_numbers:
+            await self.recheck(plan.on_marked_numbers)
 
     async def _set_aside(
         self, failure: Failure[Any], payload: str, call_id: str | None, at: datetime, **where: Any
@@ -198,14 +221,14 @@ class EmbeddedBackend:
             return None
         return read_body(letter.payload.encode(), letter.provider, self._settings.reader_options)
 
-    async def _unstored(self) -> AsyncIterator[tuple[TextCommand, Call | RedactedCall]]:
-        """Calls that wait or were set aside, each with the command that removes it."""
+    async def _unstored(self) -> AsyncIterator[tuple[list[TextCommand], Call | RedactedCall]]:
+        """Calls that wait or were set aside, each with the commands that remove it."""
         async for entry in self.backlog.entries():
             if waiting := _call_in(entry.message):
                 yield self.backlog.remove(entry), waiting
         for letter in await self.backlog.letters():
             if call := self._raw_call_in(letter) or _call_in(letter.payload):
-                yield self.backlog.remove_letter(letter), call
+                yield [self.backlog.remove_letter(letter)], call
 
 
 def _newly_forwarded(plan: Plan, batch: Batch[S, Change]) -> list[tuple[S, Change]]:
@@ -216,10 +239,6 @@ def _newly_forwarded(plan: Plan, batch: Batch[S, Change]) -> list[tuple[S, Chang
         for change in changes
         if change not in batch.values
     ]
-
-
-def _opt_outs(plan: Plan) -> list[str]:
-    return [state.call_id for state in plan.states if state.ever_opted_out]
 
 
 def _call_in(message: str) -> RedactedCall | None:

@@ -12,12 +12,13 @@ from schemas.messages import Redacted
 from streams.clock import Clock, every
 from streams.embedded import disk
 from streams.embedded.backend import EmbeddedBackend
-from streams.embedded.backlog import WAITING, Entry
+from streams.embedded.backlog import Entry
 from streams.embedded.valkey import ensure_running
 from streams.errors import retry_while_unavailable
 from streams.large_calls import LARGE_CHARS
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
+from streams.state.tables import WAITING
 
 _BATCH = 100
 # Another process's `send` cannot wake this one.

@@ -1,27 +1,33 @@
 """The Kafka backend: whatever is accepted goes to a topic, and Redis only shows the result."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime
+from itertools import chain
 
 from aiokafka import TopicPartition
 
 from schemas.call import Mode
 from schemas.messages import CallMessage, Change, DeadLetter, Order, Redacted
+from schemas.numbers import ListBatch
 from schemas.providers.phones import spellings
 from schemas.review import Review
 from schemas.rules import Rule
 from streams.backend import Arrival
 from streams.errors import Refusal
-from streams.kafka import raw_calls, topic_setup, topics
+from streams.kafka import list_log, raw_calls, topic_setup, topics
 from streams.kafka.connection import broker_faults, open_admin, open_reader
 from streams.kafka.dead_letters import sent_again
 from streams.kafka.outbox import KafkaOutbox
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
 from streams.kafka.topic_checks import size_limit, topic_problems
+from streams.kafka.unread import UnreadCalls
 from streams.outbox import EventPage
 from streams.problems import heed
 from streams.settings import PipelineSettings
+from streams.state.do_not_call import StoredEntry
+from streams.state.filling import fill_indexes
 from streams.state.store import Store
 from streams.state.tables import Tables
 
@@ -44,6 +50,7 @@ class KafkaBackend:
         self.tables = tables
         self.publisher = publisher
         self.states = states
+        self.unread = UnreadCalls(settings)
         self._outbox = outbox
         self._settings = settings
 
@@ -100,8 +107,18 @@ class KafkaBackend:
                 for letter in letters:
                     yield letter
 
+    async def add_to_list(self, batches: Iterable[ListBatch]) -> None:
+        await self.states.change_list(map(list_log.batch_message, batches))
+
+    async def remove_from_list(self, entries: Sequence[StoredEntry]) -> None:
+        await self.states.change_list(chain.from_iterable(map(list_log.tombstones, entries)))
+
+    async def oldest_unread(self, now: datetime) -> datetime | None:
+        return await self.unread.oldest(now)
+
     async def catch_up(self) -> None:
         await self.states.catch_up()
+        await fill_indexes(self.tables.store)
 
     async def rebuild(self, *, force: bool) -> int:
         """Workers may go on running: they wait, then help."""
@@ -130,12 +147,13 @@ async def open_kafka(
     async with AsyncExitStack() as stack:
         store = Store(settings.redis_url.get_secret_value(), settings.prefix)
         stack.push_async_callback(store.close)
-        tables = Tables(store)
+        tables = Tables(store, from_log=True)
         limit = size_limit(facts, settings)
         publisher = await stack.enter_async_context(open_publisher(settings, limit))
         counts = {name: await publisher.partition_count(name) for name in topics.layouts(settings)}
         reader = await stack.enter_async_context(open_reader(settings))
         states = StateLog(settings, tables, publisher, reader, counts[topics.STATE])
-        yield KafkaBackend(
-            settings, tables, publisher, states, KafkaOutbox(settings, counts, stack)
-        )
+        outbox = KafkaOutbox(settings, counts, stack)
+        backend = KafkaBackend(settings, tables, publisher, states, outbox)
+        stack.push_async_callback(backend.unread.close)
+        yield backend

@@ -6,7 +6,7 @@ from functools import partial
 
 from faust.contrib.asgi import bind_to_running_loop
 
-from streams.clock import every
+from streams.clock import every, utc_now
 from streams.errors import Refusal, retry_while_unavailable
 from streams.kafka.backend import KafkaBackend
 from streams.kafka.faust_runtime.app import StageApp
@@ -33,6 +33,7 @@ class KafkaDriver:
         self._apps = [app for stage, app in apps.items() if stage in roles]
         self._uses_tables = bool({"web", "extraction", "aggregation"} & set(roles))
         backend.tables.unverified = self._uses_tables
+        self._answers_checks = "web" in roles
         self._settings = settings
         self._metrics = metrics
         self._started = False
@@ -56,6 +57,8 @@ class KafkaDriver:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(every(0.25, self._raise_failures))
             tasks.create_task(every(5, self._follow_lag))
+            if self._answers_checks:
+                tasks.create_task(every(2, lambda: self._backend.unread.measure(utc_now())))
             if self._uses_tables:
                 await retry_while_unavailable(self._backend.states.catch_up)
                 self._backend.tables.unverified = False

@@ -40,6 +40,10 @@ class Layout:
         return self.config.get("cleanup.policy") == "compact"
 
 
+def group(settings: PipelineSettings, stage: str) -> str:
+    return f"{settings.prefix}aftercall-{stage}"
+
+
 def layouts(settings: PipelineSettings) -> dict[str, Layout]:
     def kept(ms: float) -> dict[str, object]:
         # Kafka deletes whole segments, so a quiet topic must still close them.

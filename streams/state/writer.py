@@ -7,7 +7,7 @@ from datetime import datetime
 
 import orjson
 
-from agents.aggregation import Update, apply_changes, conclude, ended_at, separate
+from agents.aggregation import Update, apply_changes, conclude, ended_at, number_of, separate
 from agents.resolution import Policy
 from schemas.messages import Change, Order
 from schemas.state import CallState
@@ -54,6 +54,8 @@ class Plan:
     # Changes that are about other calls, by the id that they came under. The driver passes them
     # on, under their derived ids, before it stores this plan.
     forwarded: dict[str, list[Change]] = field(default_factory=dict)
+    # Changed calls whose number has, or had, an opt-out or a wrong number.
+    on_marked_numbers: list[str] = field(default_factory=list)
     # The JSON of each changed state; None for one that is removed.
     written: dict[str, bytes | None] = field(default_factory=dict)
 
@@ -110,6 +112,8 @@ class CallStateWriter:
             try:
                 update = conclude(before, state, own, histories, self._policy, now)
                 plan.add(replace(update, replaced=replaced) if replaced else update)
+                if update.changed and number_of(state) in histories:
+                    plan.on_marked_numbers.append(state.call_id)
             except Exception as error:
                 plan.failures[state.call_id] = error
         return plan

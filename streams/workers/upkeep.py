@@ -16,12 +16,17 @@ from streams.clock import Clock
 from streams.settings import PipelineSettings
 from streams.state import indexes
 from streams.workers.learner import amend_rules
+from streams.workers.lifts import announce_lifts
 
 _BATCH = 500
 # Long enough to send a batch; and, once it is sent, for it to get through a backlog.
 _SENDING_S = 15
 _SENT_S = 600
 _RECORDS_EVERY = timedelta(seconds=10)
+# The longer kind, so that a period that the law sets is never cut short.
+_YEAR = timedelta(days=366)
+
+_Due = Literal["release", "time_out", "expire_text", "expire_quote"]
 _RULES_EVERY = timedelta(hours=1)
 
 
@@ -38,10 +43,13 @@ class Upkeep:
         now, settings = self._clock(), self._settings
         unreviewed_since = now - timedelta(hours=settings.review_timeout_hours)
         received_before = now - timedelta(days=settings.transcript_retention_days)
+        asked_before = now - 5 * _YEAR
+        await announce_lifts(self._backend, settings.policy, now)
         taken = (
             await self._send_due(indexes.PARKED, now, "release"),
             await self._send_due(indexes.UNREVIEWED, unreviewed_since, "time_out"),
             await self._send_due(indexes.WITH_TEXT, received_before, "expire_text"),
+            await self._send_due(indexes.WITH_QUOTE, asked_before, "expire_quote"),
         )
         if settings.record_retention_days and now >= self._records_due:
             self._records_due = now + _RECORDS_EVERY
@@ -51,9 +59,7 @@ class Upkeep:
             await amend_rules(self._backend, lambda rule: expired(rule, now))
         return 0 if _BATCH in taken else None
 
-    async def _send_due(
-        self, index: str, due: datetime, kind: Literal["release", "time_out", "expire_text"]
-    ) -> int:
+    async def _send_due(self, index: str, due: datetime, kind: _Due) -> int:
         call_ids = await self._tables.claim(
             index, due=due.timestamp(), lease_s=_SENDING_S, limit=_BATCH
         )

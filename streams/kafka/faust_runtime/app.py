@@ -12,6 +12,7 @@ from streams.kafka.connection import tls_context
 from streams.kafka.faust_runtime.batching import BatchingApp
 from streams.kafka.faust_runtime.delivery import Delivery
 from streams.kafka.oauth import token_provider
+from streams.kafka.topics import group
 from streams.metrics import Metrics, Stage
 from streams.settings import PipelineSettings
 
@@ -30,7 +31,7 @@ class StageApp(BatchingApp):
     BootStrategy = _ConsumeOnly
 
     def __init__(self, stage: Stage, settings: PipelineSettings, metrics: Metrics) -> None:
-        self.group = f"{settings.prefix}aftercall-{stage}"
+        self.group = group(settings, stage)
         super().__init__(self.group, **app_options(settings))
         self.gather_ms = _GATHER_MS if stage == "redaction" else 0
         self.delivery = Delivery(self, stage, metrics)
