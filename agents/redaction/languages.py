@@ -4,6 +4,7 @@
 """
 
 from collections import Counter
+from string import ascii_lowercase
 
 from agents.redaction.lexicon import EVERYDAY, FOREIGN, NAMES, sort_of
 from agents.redaction.line import Line
@@ -18,6 +19,7 @@ _INTRODUCES = Before(
 # No list has these languages' words, so only the share of unknown ones can tell.
 UNLISTED = "other"
 _FEWEST_UNKNOWN = 3
+_OUR_LETTERS = frozenset(ascii_lowercase + "áéíóúüñ'\u2019")
 
 
 def language_of(line: Line) -> str | None:
@@ -38,9 +40,16 @@ def language_of(line: Line) -> str | None:
             return language
     if any(word[0] > "\u024f" for word in line.odd):
         return UNLISTED  # not the Latin alphabet
+    if line.size > 2 and any(_is_accented(word) for word in line.raw) and 3 * unknown >= line.size:
+        return UNLISTED
     # Where nothing has a capital, three unknown words may be one person's name.
     fewest = _FEWEST_UNKNOWN + line.all_lower
     return UNLISTED if unknown >= fewest and 5 * unknown >= 3 * line.size else None
+
+
+def _is_accented(word: str) -> bool:
+    """Whether a word with no capital has a letter that English and Spanish lack."""
+    return not word.isascii() and word.islower() and not _OUR_LETTERS.issuperset(word)
 
 
 def is_foreign_name(line: Line, i: int, known: bool) -> bool:

@@ -137,7 +137,9 @@ def _mark_pieces(
     about = topics.at(start)
     if text.isalpha():
         answer = "NAME" in about and end - start >= line.size - 1
-        if (len(pieces) >= 3 or (answer and len(pieces) == 2)) and text not in _ACRONYMS:
+        # Other languages have runs of short words, as in "já é a décima vez".
+        spelled = len(pieces) >= (5 if line.language else 3) or (answer and len(pieces) == 2)
+        if spelled and text not in _ACRONYMS:
             line.mark(start, end, people.spelled(text))
             topics.renew("NAME", start)
         return

@@ -14,6 +14,8 @@ from agents.redaction import redact_text
         "Arrêtez de m'appeler, s'il vous plaît.",
         "vous vous trompez de numéro",
         "Não me ligue mais, por favor.",
+        "Já é a décima vez hoje, não quero mais ligação.",
+        "gerek yok teşekkür ederim",
         "Smettetela di chiamarmi",
         "Proszę więcej nie dzwonić",
         "huwag na po kayong tumawag",
