@@ -16,6 +16,8 @@ class Hint(Contract):
 
     kind: Literal["opt_out", "wrong_number"]
     evidence: Evidence
+    # The callee asked not to be called, and then said otherwise. Only a person can settle that.
+    taken_back: bool = False
 
 
 class Heard(Contract):

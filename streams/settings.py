@@ -95,6 +95,9 @@ class PipelineSettings(BaseSettings):
     dictionary: FilePath | None = None
     fields: FilePath | None = None
     conduct_checks: Annotated[frozenset[BuiltInFault], NoDecode, Commas] = DEFAULT_CHECKS
+    # None keeps the base in the user's cache, and fetches it when it is first needed.
+    local_model: Literal["off"] | Path | None = Field(default=None, union_mode="left_to_right")
+    local_model_deadline_s: PositiveFloat = 120
     trust_provider_success: bool = True
     next_actions: Annotated[dict[Headline, NextAction], NoDecode, Pairs] = {}
     markers: MarkerVersion = "v3"

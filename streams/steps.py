@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime
+from itertools import chain
 
 import structlog
 
@@ -10,9 +11,11 @@ from agents.aggregation import limited_to_what_was_read
 from agents.extraction.dialogue import listen, load_dictionary
 from agents.extraction.gate import needs_model
 from agents.extraction.impersonation import impersonate
+from agents.extraction.local.scored import Scored
 from agents.extraction.open_questions import is_settled, open_questions
 from agents.extraction.prompt import Wanted
 from agents.extraction.question import ask_model
+from agents.extraction.two_readers import read_together, windows_of
 from agents.fields import CustomFields, load_fields
 from agents.model import Model
 from agents.redaction import redact_call
@@ -22,6 +25,7 @@ from schemas.extraction import Heard, ModelAnswer
 from schemas.messages import Extracted, Resolved
 from schemas.rules import RuleSet
 from streams.errors import Refusal
+from streams.model.local.reader import LocalModel
 from streams.settings import PipelineSettings
 
 log = structlog.get_logger()
@@ -41,6 +45,7 @@ class Steps:
             self._dictionary = load_dictionary(settings.dictionary)
         except ValueError as error:
             raise Refusal(f"AFTERCALL_DICTIONARY: {error}") from None
+        self.local_model = LocalModel(settings)
         self._fields = custom_fields(settings)
 
     def redact(self, call: Call, received_at: datetime) -> RedactedCall:
@@ -53,7 +58,21 @@ class Steps:
 
     async def read(self, calls: Sequence[RedactedCall]) -> list[Heard]:
         """All that can be learned from the words without the hosted model."""
-        return [self.listen(call) for call in calls]
+        scored = await self.score(calls)
+        if scored is None or (version := self.local_model.version) is None:
+            return [self.listen(call) for call in calls]
+        return [
+            read_together(call.turns, self._dictionary, windows, version)
+            for call, windows in zip(calls, scored, strict=True)
+        ]
+
+    async def score(self, calls: Sequence[RedactedCall]) -> list[list[Scored]] | None:
+        """Each call's windows with the local model's scores; None if there is no model."""
+        if not await self.local_model.is_ready():
+            return None
+        cut = [windows_of(call.turns, self._dictionary) for call in calls]
+        scores = iter(await self.local_model.score(list(chain.from_iterable(cut))))
+        return [[Scored(window, next(scores)) for window in windows] for windows in cut]
 
     def without_asking(self, call: RedactedCall, heard: Heard) -> ModelAnswer | None:
         """The model step's result where it takes no request; None where it does."""

@@ -13,6 +13,8 @@ def _none_of_the_users_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("AFTERCALL_", "OPENAI_"))]:
             patch.delenv(name)
+        # It takes seconds to load. The tests in tests/local_model turn it on.
+        patch.setenv("AFTERCALL_LOCAL_MODEL", "off")
         yield
 
 

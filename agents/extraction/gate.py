@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agents.resolution.doubts import is_guess
 from schemas.call import CallFacts
 from schemas.disposition import RECORDINGS, WRONG_NUMBERS, Finding
 from schemas.extraction import Heard
@@ -10,7 +11,7 @@ from schemas.extraction import Heard
 def needs_model(call: CallFacts, by_provider: Sequence[Finding], heard: Heard) -> bool:
     if not call.callee_spoke:
         return False
-    found = {finding.value for finding in (*by_provider, *heard.findings)}
+    found = {finding.value for finding in (*by_provider, *heard.findings) if not is_guess(finding)}
     if "DO_NOT_CALL" not in found and any(hint.kind == "opt_out" for hint in heard.hints):
         return True
     return not found & (RECORDINGS | WRONG_NUMBERS)

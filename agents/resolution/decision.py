@@ -1,10 +1,10 @@
-"""Three steps' findings become one disposition."""
+"""Every step's findings become one disposition."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from agents.dialing.callbacks import schedule_callback
-from agents.resolution.doubts import is_assumed, review_reasons
+from agents.resolution.doubts import is_assumed, is_guess, review_reasons
 from agents.resolution.policy import Policy
 from agents.resolution.provider import provider_findings
 from agents.resolution.waterfall import walk, with_default
@@ -52,14 +52,13 @@ def said_little(call: CallFacts, heard: Heard) -> bool:
 
 
 def _ranked(findings: Iterable[Finding]) -> dict[Dimension, Entry]:
-    """The first finding for a dimension holds it, unless it is only an assumption."""
+    """The first finding for a dimension holds it, unless it is only a guess or an assumption."""
     rivals: dict[Dimension, list[Finding]] = defaultdict(list)
     for finding in findings:
         rivals[finding.dimension].append(finding)
     vector = {}
     for dimension, ranked in rivals.items():
-        if len(ranked) > 1 and is_assumed(ranked[0]):
-            ranked.append(ranked.pop(0))
+        ranked.sort(key=lambda finding: (is_assumed(finding), is_guess(finding)))
         vector[dimension] = Entry(**vars(ranked[0]), outranked=ranked[1:])
     return vector
 

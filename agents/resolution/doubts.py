@@ -19,6 +19,9 @@ from schemas.disposition import (
 from schemas.extraction import Heard, ModelAnswer
 
 MIN_CONFIDENCE = 0.7
+# The local model alone must be surer than that before it ends a lead.
+_MIN_CONFIDENCE_TO_STOP = 0.8
+_STOPS: frozenset[Value] = frozenset({"NOT_INTERESTED", "INVALID_NUMBER"})
 
 # Two steps that name different members of one group tell the dialer the same thing.
 _SAME_NEWS: tuple[frozenset[Value], ...] = (
@@ -39,7 +42,7 @@ def review_reasons(
     policy: Policy,
 ) -> list[ReviewReason]:
     """The reasons, most harmful first."""
-    unsure = decided_by is not None and vector[decided_by].confidence < MIN_CONFIDENCE
+    unsure = decided_by is not None and is_unsure(vector[decided_by])
     guessed = {n for n, turn in enumerate(call.turns) if turn.speaker_guessed}
     flagged = any(flag.name in policy.holding_flags for flag in heard.flags)
     doubts: dict[ReviewReason, bool]
@@ -75,6 +78,16 @@ def review_reasons(
     return [reason for reason, holds in doubts.items() if holds]
 
 
+def is_unsure(finding: Finding) -> bool:
+    stops_alone = finding.source == "local_model" and finding.value in _STOPS
+    return finding.confidence < (_MIN_CONFIDENCE_TO_STOP if stops_alone else MIN_CONFIDENCE)
+
+
+def is_guess(finding: Finding) -> bool:
+    """A local reader's unsure finding, which stands only until the hosted model gives one."""
+    return finding.source in ("phrase_list", "local_model") and is_unsure(finding)
+
+
 def is_assumed(finding: Finding) -> bool:
     """A hang-up does not prove that a person answered: the provider's HUMAN is only a default."""
     return finding.value == "HUMAN" and finding.source.endswith("_analysis")
@@ -92,4 +105,6 @@ def _steps_disagree(vector: Mapping[Dimension, Entry], headline: Headline) -> bo
 
 def _contradicts(entry: Finding, other: Finding) -> bool:
     pair = {entry.value, other.value}
-    return len(pair) == 2 and not is_assumed(other) and not any(pair <= same for same in _SAME_NEWS)
+    if len(pair) == 1 or is_assumed(other) or is_guess(other):
+        return False
+    return not any(pair <= same for same in _SAME_NEWS)

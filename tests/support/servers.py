@@ -41,8 +41,12 @@ def accepts_connections(port):
 
 
 def environment(**settings):
-    """This process's environment with only the given settings. `openai_*` take no prefix."""
+    """This process's environment with only the given settings. `openai_*` take no prefix.
+
+    The local model is off unless it is named.
+    """
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("AFTERCALL_", "OPENAI_"))}
+    settings = {"local_model": "off"} | settings
     return clean | {
         ("" if name.startswith("openai_") else "AFTERCALL_") + name.upper(): str(value)
         for name, value in settings.items()

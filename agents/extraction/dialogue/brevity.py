@@ -14,35 +14,28 @@ PLEASANTRIES: frozenset[Cue] = frozenset(
 )
 UNSPOKEN = frozenset({EDGE, PAUSE, BUSINESS, CONTACT, NAME})
 
-# From a stranger, a few words that we do not know may be "wrong number" put another way.
-STRAY_WORDS = 3
-# The decision maker gets one brief remark, and as much again in which to say who they are.
-REMARK_WORDS = 6
+# Whoever picks up may give a name or a firm in about this many words that we do not know.
+OPENING_WORDS = 3
 
 
 def said_little(replies: list[Reply], party: Finding | None, function_words: Set[str]) -> bool:
-    # A brief objection may be an opt-out put another way, and must not be rung again unread.
+    """A remark that we do not understand, however short, may be an opt-out put another way."""
     if any(reply.first("undecided", "objects") for reply in replies):
         return False
-    if not party or party.value != "DECISION_MAKER":
-        return _keeps_within(STRAY_WORDS, replies, UNSPOKEN)
-    handed_over = [reply.turn for reply in replies if reply.first("fetches", "away", "screens")]
-    came_on = max((turn for turn in handed_over if turn < party.evidence[0].turn), default=-1)
-    own = [reply for reply in replies if reply.turn > came_on]
-    return _keeps_within(REMARK_WORDS, own, UNSPOKEN | function_words)
+    if party and party.value == "DECISION_MAKER":
+        handed_over = [reply.turn for reply in replies if reply.first("fetches", "away", "screens")]
+        came_on = max((turn for turn in handed_over if turn < party.evidence[0].turn), default=-1)
+        replies = [reply for reply in replies if reply.turn > came_on]
+    return all(_unexplained(reply, function_words) <= _allowance(reply) for reply in replies)
 
 
-def _keeps_within(allowance: int, replies: list[Reply], ignored: Set[str]) -> bool:
-    """Counts words that no pleasantry explains. A turn that is an opening has its own allowance."""
-    total = 0
-    for reply in replies:
-        words = list(reply.speech.words)
-        for said in reply.said:
-            if said.cue in PLEASANTRIES:
-                words[said.start : said.end] = [EDGE] * (said.end - said.start)
-        count = sum(word not in ignored for word in words)
-        opening = not reply.prompted or reply.first(*INTRODUCTIONS)
-        total += max(count - allowance, 0) if opening else count
-        if total > allowance:
-            return False
-    return True
+def _allowance(reply: Reply) -> int:
+    return OPENING_WORDS if not reply.prompted or reply.first(*INTRODUCTIONS) else 0
+
+
+def _unexplained(reply: Reply, function_words: Set[str]) -> int:
+    words = list(reply.speech.words)
+    for said in reply.said:
+        if said.cue in PLEASANTRIES:
+            words[said.start : said.end] = [EDGE] * (said.end - said.start)
+    return sum(word not in UNSPOKEN and word not in function_words for word in words)

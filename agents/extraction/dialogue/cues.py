@@ -13,6 +13,7 @@ Cue = Literal[
     "no",
     "i_do",
     "okay",
+    "thanks",
     "never",
     "latter",
     "correction",
@@ -100,7 +101,7 @@ Cue = Literal[
 ]
 
 # Cues that take their meaning from the agent's question.
-SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "i_do", "okay", "never", "bare_name")
+SHORT_ANSWERS: tuple[Cue, ...] = ("yes", "no", "i_do", "okay", "thanks", "never", "bare_name")
 
 PLAIN = 0.95  # the words say it outright
 IMPLIED = 0.9  # they say it given the question, or what came before

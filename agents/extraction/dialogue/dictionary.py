@@ -39,6 +39,7 @@ class _Question(_Phrases):
     no: Cue | None = None
     i_do: Cue | None = None
     okay: Cue | None = None
+    thanks: Cue | None = None
     never: Cue | None = None
     bare_name: Cue | None = None
 
@@ -117,6 +118,7 @@ class Dictionary:
     answers: Mapping[tuple[str, Cue], Cue]  # what a short answer means after a question
     conduct: PhraseBook[str]  # a team's own lines, in the agent's turns
     conduct_rules: Mapping[str, ConductRule]
+    own_cues: PhraseBook[Cue] | None  # those of a user's file alone, if there is one
 
 
 def load_dictionary(extra: Path | None = None) -> Dictionary:
@@ -127,7 +129,7 @@ def load_dictionary(extra: Path | None = None) -> Dictionary:
     # A record names the phrases that read it, so an extension always shows in the version.
     own.version = own.version or extra.stem
     try:
-        return _compile([*_built_in_files(), own])
+        return _compile([*_built_in_files(), own], own)
     except BadPattern as error:
         raise BadDictionary(f"{extra}: {error}") from None
     except RecursionError:
@@ -154,7 +156,7 @@ def _read(path: Path) -> _File:
         raise BadDictionary(f"{path}: not TOML in UTF-8: {error}") from None
 
 
-def _compile(files: list[_File]) -> Dictionary:
+def _compile(files: list[_File], own: _File | None = None) -> Dictionary:
     spelling = Spelling(
         respelled={
             written.lower(): tuple(meant.lower().split())
@@ -191,6 +193,7 @@ def _compile(files: list[_File]) -> Dictionary:
         answers=answers,
         conduct=_phrase_book([lines], notation),
         conduct_rules=rules,
+        own_cues=_phrase_book([own.cues], notation) if own else None,
     )
 
 

@@ -124,7 +124,7 @@ def _stock_phrases(replies: list[Reply]) -> dict[int, Said]:
 def _monologue(replies: list[Reply]) -> Said | None:
     """A speaker who never responds to the agent is a recording on less evidence."""
     for reply in replies:
-        if reply.first("live", "asks") or (reply.prompted and reply.first(*CONVERSES)):
+        if reply.first("live", "asks") or (reply.prompted and reply.first(*CONVERSES, "busy")):
             return None
     opening, *rest = replies
     introduction = opening.first("introduces", "is_contact", "other_name", "bare_name")

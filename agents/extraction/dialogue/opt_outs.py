@@ -3,6 +3,7 @@
 from agents.extraction.dialogue.cues import IMPLIED, PLAIN, Cue, Reply, Said
 from agents.extraction.dialogue.speech import PAUSE
 from schemas.disposition import Finding
+from schemas.extraction import Hint
 
 INVITATIONS: frozenset[Cue] = frozenset({"redirects", "call_back", "commits"})
 
@@ -11,8 +12,8 @@ REPORT_REACH = 7
 SENTENCE_ENDS = frozenset(".!?")
 
 
-def read_opt_out(replies: list[Reply]) -> tuple[Finding | None, Said | None]:
-    """The opt-out, or else the words that hint at one."""
+def read_opt_out(replies: list[Reply], *, recorded: bool) -> tuple[Finding | None, Hint | None]:
+    """The opt-out, or else the words that hint at one. A recording must say it outright."""
     demand: Said | None = None
     hint: Said | None = None
     withdrawn: Said | None = None
@@ -25,7 +26,7 @@ def read_opt_out(replies: list[Reply]) -> tuple[Finding | None, Said | None]:
             elif said.cue == "keep_calling":
                 # Words alone never undo an opt-out: one that was taken back goes to a reviewer.
                 demand, hint, withdrawn = None, None, demand or withdrawn
-            elif invites and said.cue != "opt_out":
+            elif (invites or recorded) and said.cue != "opt_out":
                 continue
             elif _demands(said, reply):
                 if report and _is_reported(said, report):
@@ -38,7 +39,9 @@ def read_opt_out(replies: list[Reply]) -> tuple[Finding | None, Said | None]:
                 hint = hint or said
     if demand:
         return demand.finding("DO_NOT_CALL", PLAIN if demand.cue == "opt_out" else IMPLIED), None
-    return None, withdrawn or hint
+    if doubt := withdrawn or hint:
+        return None, Hint(kind="opt_out", evidence=doubt.evidence, taken_back=bool(withdrawn))
+    return None, None
 
 
 def _invites(reply: Reply) -> bool:

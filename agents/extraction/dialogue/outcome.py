@@ -27,6 +27,8 @@ def read_stance(replies: list[Reply], party: Value | None) -> Stance:
     for reply in replies:
         for said in reply.said:
             match said.cue:
+                case "refuses" | "declines" if party == "GATEKEEPER" and _speaks_for_self(said):
+                    pass
                 case "commits" if party != "GATEKEEPER":
                     outcome = interest = said
                 case "call_back" | "back_at" if said.cue == "call_back" or party == "GATEKEEPER":
@@ -65,3 +67,8 @@ def _time_named(reply: Reply, request: Said) -> Said | None:
             times.append(said)
     start = request.start if request.turn == reply.turn else 0
     return next((said for said in times if said.end > start), times[-1] if times else None)
+
+
+def _speaks_for_self(said: Said) -> bool:
+    """As in "I'm not interested", as opposed to "we're not" or "she is not"."""
+    return "i" in said.speech.words[max(said.start - 3, 0) : said.start + 1]

@@ -8,6 +8,9 @@ from schemas.disposition import WRONG_NUMBERS, Finding, Party
 
 # After a hand-over, this many turns with no word of who is speaking leave it unknown.
 UNPLACED_TURNS = 2
+# Later than this many turns, with no gatekeeper on the line, "he died" is part of some story.
+OPENING_TURNS = 5
+LOSES_THE_LEAD: tuple[Cue, ...] = ("wrong_number", "left", "gone", "retired", "closed", "passed_on")
 HELLOS: tuple[Cue, ...] = ("greeting", "other_name", "bare_name", "comes_on")
 FIRST_PERSON = ("i", "we")
 
@@ -46,9 +49,11 @@ class _Floor:
         self.doubt: Said | None = None
         self.latest: dict[Cue, Said] = {}
         self.unplaced_turns = 0
+        self.turns = 0
 
     def hear(self, reply: Reply) -> None:
         before = self.basis
+        self.turns += 1
         vague = _vague_words(reply) if self.party == "DECISION_MAKER" else set()
         for said in reply.said:
             if said.cue == "small_talk":
@@ -81,10 +86,8 @@ class _Floor:
         found = None
         if self.party and self.basis:
             found = self.basis.finding(self.party, self.confidence)
-        remains = (
-            self.party == "REASSIGNED"
-            and not self._heard("closed", "passed_on")
-            and self._heard("left", "business_answers", "staff", "right_place")
+        remains = not self._heard("closed", "passed_on") and self._heard(
+            "left", "business_answers", "staff", "right_place"
         )
         return Answerer(found, None if self._is_wrong else self.doubt, remains)
 
@@ -162,6 +165,11 @@ class _Floor:
         return said.cue == "disowns" or (said.cue in ("staff", "defers") and self._corrected(said))
 
     def _deny_the_number(self, said: Said) -> None:
+        late = self.turns > OPENING_TURNS and self.party in (None, "DECISION_MAKER")
+        if late and not said.names_contact and "number" not in said.words:
+            if said.cue in LOSES_THE_LEAD:
+                self.doubt = said
+            return
         match said.cue:
             case "wrong_number" if self.party != "REASSIGNED":
                 self._settle("WRONG_PERSON", said, PLAIN)

@@ -1,0 +1,59 @@
+"""Weighs the two readers on where the callee stood at the end of the call."""
+
+from collections.abc import Sequence
+
+from agents.extraction.local.labels import LABEL_OF, STANCE_LABELS, Label
+from agents.extraction.local.scored import Scored, times_odds, with_confidence
+from schemas.disposition import Finding
+
+_PHRASE_ODDS = 25
+_LIKELY, _SURE = 0.5, 0.9
+# Each label, with the earlier ones that it replaces at any likely chance. It replaces the rest
+# only when it is sure, if at all: "No, that's all" after a booking is no refusal.
+_REPLACES: dict[Label, tuple[Label, ...]] = {
+    "agreed": STANCE_LABELS,
+    "not_interested": ("interested", "unavailable", "callback"),
+    "callback": ("interested", "unavailable", "not_interested"),
+    "interested": ("unavailable",),
+    "unavailable": (),
+}
+_REPLACES_IF_SURE: dict[Label, tuple[Label, ...]] = {
+    "not_interested": ("agreed",),
+    "interested": ("not_interested",),
+}
+
+
+def weigh_stance(
+    windows: Sequence[Scored], found: Sequence[Finding], *, gatekeeper: bool
+) -> list[Finding]:
+    """`found` is the phrase list's interest and outcome. A `gatekeeper` can set a time to call,
+    but cannot agree for the person called for, and refuses for them only in plain words."""
+    by_phrase = {(LABEL_OF[one.value], one.evidence[0].turn): one for one in found}
+    stance: Finding | None = None
+    for window in windows:
+        said = []
+        for label in STANCE_LABELS:
+            chance = window.chance(label)
+            if phrase := by_phrase.get((label, window.turn)):
+                if (chance := times_odds(chance, _PHRASE_ODDS)) >= _LIKELY:
+                    said.append(with_confidence(phrase, chance))
+            elif chance >= _LIKELY and (not gatekeeper or label == "callback"):
+                said.append(window.finding(label, chance))
+        for finding in sorted(said, key=lambda one: one.confidence, reverse=True):
+            together = stance is not None and stance.evidence[0].turn == window.turn
+            if stance is None or _replaces(finding, stance, together=together):
+                stance = finding
+    if stance is None:
+        return []
+    if stance.value == "SUCCESS":
+        return [stance.model_copy(update={"value": "INTERESTED"}), stance]
+    beside = [one for one in found if one.value in ("INTERESTED", "UNAVAILABLE")]
+    return [*beside, stance] if stance.value == "CALLBACK" else [stance]
+
+
+def _replaces(later: Finding, earlier: Finding, *, together: bool) -> bool:
+    new, old = LABEL_OF[later.value], LABEL_OF[earlier.value]
+    if new == old or (together and old not in ("interested", "unavailable")):
+        return later.confidence > earlier.confidence
+    sure = later.confidence >= min(_SURE, earlier.confidence)
+    return old in _REPLACES[new] or (sure and old in _REPLACES_IF_SURE.get(new, ()))

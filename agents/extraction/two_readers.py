@@ -1,0 +1,95 @@
+"""Reads a call with the phrase list and the local model's scores together.
+
+The phrase list is exact, and blind to wording that it has not met. The model is the reverse. A
+finding has the source `phrase_list` where the model bears a phrase out, and `local_model` where the
+model found it. Either way its confidence comes from the model's calibrated score.
+"""
+
+from collections.abc import Sequence
+
+from agents.extraction.dialogue import Dictionary, listen, settled_by_own_entries
+from agents.extraction.dialogue.replies import find_contact
+from agents.extraction.local.machines import is_surely_a_person, weigh_connection
+from agents.extraction.local.party import weigh_party
+from agents.extraction.local.scored import SOURCE, Scored, as_confidence, mean_chance
+from agents.extraction.local.stance import weigh_stance
+from agents.extraction.local.stopping import OPT_OUT, weigh
+from agents.extraction.local.windows import Window, cut_windows
+from schemas.call import Turn
+from schemas.disposition import FLAG_NAMES, RECORDINGS, Dimension, Finding, Flag
+from schemas.extraction import Heard, Hint
+
+_FLAG_CHANCE = 0.5
+# The share of the callee's words that must be in another language.
+_UNREADABLE_SHARE = 0.4
+_HINTED: dict[str, Dimension] = {"opt_out": "d5Compliance", "wrong_number": "d2Party"}
+
+
+def windows_of(turns: Sequence[Turn], dictionary: Dictionary) -> list[Window]:
+    return cut_windows(turns, find_contact(turns, dictionary))
+
+
+def read_together(
+    turns: Sequence[Turn], dictionary: Dictionary, windows: Sequence[Scored], version: str
+) -> Heard:
+    """`windows` are those of `windows_of`, with the scores of the model of that version."""
+    if not windows:
+        return listen(turns, dictionary).model_copy(update={"local_model_version": version})
+    heard = listen(turns, dictionary)
+    own = settled_by_own_entries(turns, dictionary, heard)
+    if _is_recording(heard.findings) and "d1Connection" not in own and is_surely_a_person(windows):
+        heard = listen(turns, dictionary, a_person_answered=True)
+
+    results = _weighed(windows, heard)
+    findings = [one for one in results if isinstance(one, Finding) and one.dimension not in own]
+    hints = [one for one in results if isinstance(one, Hint) and _HINTED[one.kind] not in own]
+    if own & {"d3Interest", "d4Outcome"}:
+        findings = [one for one in findings if one.dimension not in ("d3Interest", "d4Outcome")]
+    findings += [one for one in heard.findings if one.dimension in own]
+    hints += [one for one in heard.hints if _HINTED[one.kind] in own]
+
+    person = not _is_recording(findings)
+    flags = _flags(windows) if person else []
+    unreadable = person and mean_chance(windows, "other_language") >= _UNREADABLE_SHARE
+    called_back = any(finding.value == "CALLBACK" for finding in findings)
+    return heard.model_copy(
+        update={
+            "local_model_version": version,
+            "findings": findings,
+            "hints": hints,
+            "flags": flags,
+            "callback": heard.callback if called_back else None,
+            "said_little": heard.said_little and not unreadable,
+            "unreadable_language": unreadable,
+        }
+    )
+
+
+def _weighed(windows: Sequence[Scored], heard: Heard) -> list[Finding | Hint | None]:
+    found = {finding.dimension: finding for finding in heard.findings}
+    hinted = {hint.kind: hint for hint in heard.hints}
+    connection = weigh_connection(windows, found.get("d1Connection"))
+    opt_out = weigh(OPT_OUT, windows, found.get("d5Compliance"), hinted.get("opt_out"))
+    if connection and connection.value in RECORDINGS:
+        # A greeting can opt out in plain words, but a menu's "to be removed, press 9" does not.
+        return [connection, opt_out if "d5Compliance" in found else None]
+
+    party, doubt = weigh_party(windows, found.get("d2Party"), hinted.get("wrong_number"))
+    stances = [one for one in heard.findings if one.dimension in ("d3Interest", "d4Outcome")]
+    gatekeeper = party is not None and party.value == "GATEKEEPER"
+    stance = weigh_stance(windows, stances, gatekeeper=gatekeeper)
+    return [connection, party, doubt, *stance, opt_out]
+
+
+def _is_recording(findings: Sequence[Finding]) -> bool:
+    return any(finding.value in RECORDINGS for finding in findings)
+
+
+def _flags(windows: Sequence[Scored]) -> list[Flag]:
+    flags = []
+    for name in FLAG_NAMES:
+        best = max(windows, key=lambda window: window.chance(name))
+        if (chance := best.chance(name)) >= _FLAG_CHANCE:
+            confidence, evidence = as_confidence(chance), [best.window.evidence]
+            flags.append(Flag(name=name, source=SOURCE, confidence=confidence, evidence=evidence))
+    return flags

@@ -1,0 +1,1 @@
+"""Trains and measures the local model. It is not part of the wheel."""
