@@ -3,11 +3,13 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime
+from functools import partial
 from itertools import chain
 
 import structlog
 
 from agents.aggregation import limited_to_what_was_read
+from agents.conduct import check_conduct
 from agents.extraction.dialogue import listen, load_dictionary
 from agents.extraction.gate import needs_model
 from agents.extraction.impersonation import impersonate
@@ -25,6 +27,7 @@ from schemas.extraction import Heard, ModelAnswer
 from schemas.messages import Extracted, Resolved
 from schemas.rules import RuleSet
 from streams.errors import Refusal
+from streams.large_calls import in_thread, is_large
 from streams.model.local.reader import LocalModel
 from streams.settings import PipelineSettings
 
@@ -58,21 +61,24 @@ class Steps:
 
     async def read(self, calls: Sequence[RedactedCall]) -> list[Heard]:
         """All that can be learned from the words without the hosted model."""
-        scored = await self.score(calls)
-        if scored is None or (version := self.local_model.version) is None:
-            return [self.listen(call) for call in calls]
-        return [
-            read_together(call.turns, self._dictionary, windows, version)
-            for call, windows in zip(calls, scored, strict=True)
-        ]
+        heard = []
+        for call, windows in zip(calls, await self.score(calls), strict=True):
+            read = partial(self._read_one, windows=windows)
+            heard.append(await in_thread(read, call) if is_large(call) else read(call))
+        return heard
 
-    async def score(self, calls: Sequence[RedactedCall]) -> list[list[Scored]] | None:
-        """Each call's windows with the local model's scores; None if there is no model."""
-        if not await self.local_model.is_ready():
-            return None
+    async def score(self, calls: Sequence[RedactedCall]) -> list[list[Scored]]:
+        """Each call's windows with the local model's scores; none where it did not read them."""
+        if not any(call.callee_spoke for call in calls) or not await self.local_model.is_ready():
+            return [[] for _ in calls]
         cut = [windows_of(call.turns, self._dictionary) for call in calls]
         scores = iter(await self.local_model.score(list(chain.from_iterable(cut))))
         return [[Scored(window, next(scores)) for window in windows] for windows in cut]
+
+    def _read_one(self, call: RedactedCall, windows: Sequence[Scored]) -> Heard:
+        if windows and (version := self.local_model.version):
+            return read_together(call.turns, self._dictionary, windows, version)
+        return self.listen(call)
 
     def without_asking(self, call: RedactedCall, heard: Heard) -> ModelAnswer | None:
         """The model step's result where it takes no request; None where it does."""
@@ -99,12 +105,16 @@ class Steps:
 
     def resolve(self, extracted: Extracted) -> Resolved:
         call, heard, answer = extracted.call, extracted.heard, extracted.answer
+        disposition = resolve(call, heard, answer, self.policy)
         return Resolved(
             call=call,
             heard=heard,
             answer=answer,
             attempt=extracted.attempt,
-            disposition=resolve(call, heard, answer, self.policy),
+            disposition=disposition,
+            conduct=check_conduct(
+                call.turns, disposition.vector, self.settings.conduct_checks, self._dictionary
+            ),
         )
 
     async def answer(self, pending: Resolved, rules: RuleSet = NO_RULES) -> Resolved:

@@ -6,6 +6,7 @@ model found it. Either way its confidence comes from the model's calibrated scor
 """
 
 from collections.abc import Sequence
+from itertools import islice
 
 from agents.extraction.dialogue import Dictionary, listen, settled_by_own_entries
 from agents.extraction.dialogue.replies import find_contact
@@ -19,6 +20,9 @@ from schemas.call import Turn
 from schemas.disposition import FLAG_NAMES, RECORDINGS, Dimension, Finding, Flag
 from schemas.extraction import Heard, Hint
 
+# About two hours of talk, and ten seconds of the model's time, for which other calls would wait.
+MAX_WINDOWS = 800
+
 _FLAG_CHANCE = 0.5
 # The share of the callee's words that must be in another language.
 _UNREADABLE_SHARE = 0.4
@@ -26,15 +30,15 @@ _HINTED: dict[str, Dimension] = {"opt_out": "d5Compliance", "wrong_number": "d2P
 
 
 def windows_of(turns: Sequence[Turn], dictionary: Dictionary) -> list[Window]:
-    return cut_windows(turns, find_contact(turns, dictionary))
+    """Empty for a call that is too long for the model, which the phrase list then reads alone."""
+    windows = list(islice(cut_windows(turns, find_contact(turns, dictionary)), MAX_WINDOWS + 1))
+    return windows if len(windows) <= MAX_WINDOWS else []
 
 
 def read_together(
     turns: Sequence[Turn], dictionary: Dictionary, windows: Sequence[Scored], version: str
 ) -> Heard:
     """`windows` are those of `windows_of`, with the scores of the model of that version."""
-    if not windows:
-        return listen(turns, dictionary).model_copy(update={"local_model_version": version})
     heard = listen(turns, dictionary)
     own = settled_by_own_entries(turns, dictionary, heard)
     if _is_recording(heard.findings) and "d1Connection" not in own and is_surely_a_person(windows):

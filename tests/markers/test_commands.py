@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 
 import pytest
 from typer.testing import CliRunner
@@ -29,8 +28,6 @@ V2 = {
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path_factory, monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("AFTERCALL_", "OPENAI_"))]:
-        monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
 
 

@@ -33,17 +33,15 @@ class Window:
         return Evidence(turn=self.turn, quote=self.quote)
 
 
-def cut_windows(turns: Sequence[Turn], contact: str | None) -> list[Window]:
+def cut_windows(turns: Sequence[Turn], contact: str | None) -> Iterator[Window]:
     """All of the callee's words, in order. `contact` is the placeholder of the person sought."""
-    windows = []
     agent = ""
     for index, turn in enumerate(turns):
         if turn.speaker == "user":
             for quote in _stretches(turn.text):
-                windows.append(Window(agent, _plain(quote, contact), index, quote))
+                yield Window(agent, _plain(quote, contact), index, quote)
         elif turn.text.strip():
             agent = _plain(" ".join(_WORD.findall(turn.text)[-AGENT_WORDS:]), contact)
-    return windows
 
 
 def _stretches(text: str) -> Iterator[str]:
