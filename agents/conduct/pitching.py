@@ -50,11 +50,20 @@ _REOPENS = pattern(
     (?:how much|what (?:is|was|were|are)|whats|tell me|interested|go ahead|when)|
     how much|tell me more|what do i owe"""
 )
+_SAYS_STOP = pattern(
+    r"""(?<!dont )(?:stop|quit|dont|do not|never)(?: ever)? (?:call|ring|phon|contact)\w*
+        (?: me| us| here| this number)?(?= ,|$| again| anymore| please)|
+    (?:take|get) (?:me|us|my number|this number) off (?:of )?(?:your|the|this) (?:\w+ )?list|
+    (?:remove|delete|lose) (?:me|us|my number|this number)|no more calls"""
+)
 
 
 def pitches(dialogue: list[Speaking], opt_out_turn: int) -> Iterator[Sentence]:
+    """A reader quotes its surest turn, which may be "I said stop". The first request counts."""
+    requests = (each.turn for each in dialogue if not each.agent and _SAYS_STOP.search(each.text))
+    first = min(opt_out_turn, next(requests, opt_out_turn))
     for speaking in dialogue:
-        if speaking.turn <= opt_out_turn:
+        if speaking.turn <= first:
             continue
         if speaking.agent:
             yield from filter(_is_pitch, speaking.sentences)

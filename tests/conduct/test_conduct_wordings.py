@@ -188,6 +188,11 @@ def test_a_pitch_before_the_opt_out_is_no_fault():
     assert faults(call, d5Compliance=entry("DO_NOT_CALL", 3)) == []
 
 
+def test_the_first_request_to_stop_counts_though_a_reader_quoted_the_second():
+    call = OPENING + "stop calling | A: Want to save 20%? | I said no more calls | A: Goodbye."
+    assert faults(call, d5Compliance=entry("DO_NOT_CALL", 3)) == ["pitched_after_opt_out"]
+
+
 def thrice(said):
     return faults(OPENING + "hi | A: " + " | hm | A: ".join(said.split(" / ")))
 
