@@ -96,7 +96,7 @@ def spoken(strategy: str) -> str:
 
 def sign_in_words(sign: Differentiator) -> str:
     side = "won" if sign.cohens_d > 0 else "lost"
-    return f"{spoken(sign.label)}: higher in {side} calls."
+    return f"\u201c{spoken(sign.label)}\u201d is higher in {side} calls."
 
 
 def _answers(matchups: list[Matchup]) -> Iterator[Claim]:

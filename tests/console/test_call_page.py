@@ -61,6 +61,7 @@ async def test_a_call_shows_what_was_outranked_and_the_models_reasoning(console,
     assert "Party Decision maker Phrase list" in page.text
     assert "outranked Gatekeeper Hosted model 0.90 That would be the folks upstairs" in page.text
     assert "Hosted model's reasoning Others decide." in page.text
+    assert "Hosted model Gatekeeper 0.90" in page.text and "Local model Did not read" in page.text
     assert [mark["class"] for mark in page.tags["mark"]] == ["evidence", "outranked"]
 
 

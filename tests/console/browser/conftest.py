@@ -25,7 +25,7 @@ OFF_THE_NETWORK = [
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
     settings = {"reviewers": REVIEWERS, "api_token": "a-token", "review_sample": 0}
-    with Aftercall(folder, local_model="off", **settings) as server:
+    with Aftercall(folder, **settings) as server:
         yield server
 
 

@@ -4,7 +4,7 @@ from fastapi import Response
 
 from aftercall.commands.coaching.wording import scope, verdict
 from aftercall.web.console.campaigns import choose_campaign
-from aftercall.web.console.comparisons import FRESH_S, Comparisons
+from aftercall.web.console.comparisons import Comparisons
 from aftercall.web.console.context import Context, SignedIn
 from aftercall.web.console.routing import pages
 from agents.markers.playbook import sign_in_words, write_playbook
@@ -71,7 +71,6 @@ async def _findings(context: Context, comparison: Comparison, age_s: float) -> d
     return {
         "comparison": comparison,
         "age_s": int(age_s),
-        "fresh_s": FRESH_S,
         "scope": scope(comparison),
         "verdict": verdict(comparison),
         "playbook": book,
