@@ -15,12 +15,14 @@ RUN python -m venv --without-pip /opt/aftercall \
  && pip install --constraint constraints.txt --requirement requirements.txt
 COPY . .
 RUN pip install --no-deps .
+# The local model's base, so that a container never needs the hub.
+RUN XDG_CACHE_HOME=/opt/aftercall/cache /opt/aftercall/bin/aftercall model fetch
 
 FROM ${PYTHON_IMAGE}
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data aftercall \
  && install --directory --owner aftercall --group aftercall /data
 COPY --from=build /opt/aftercall /opt/aftercall
-ENV PATH=/opt/aftercall/bin:$PATH PYTHONUNBUFFERED=1
+ENV PATH=/opt/aftercall/bin:$PATH PYTHONUNBUFFERED=1 XDG_CACHE_HOME=/opt/aftercall/cache
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
 # Without Kafka, the embedded store is kept under here.

@@ -213,3 +213,14 @@ tests:
       - expr: *firing
         eval_time: 170m
         exp_samples: [{ labels: '{alertname="AftercallUnrecordedJump"}', value: 1 }]
+
+  - name: the local model is missing for longer than a slow download takes
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'aftercall_local_model_missing{pod="a"}', values: 1x5 0x10 1x15 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 12m }
+      - expr: *firing
+        eval_time: 30m
+        exp_samples: [{ labels: '{alertname="AftercallLocalModelMissing"}', value: 1 }]

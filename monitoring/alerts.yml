@@ -84,6 +84,15 @@ groups:
 
   - name: aftercall.model
     rules:
+      - alert: AftercallLocalModelMissing
+        expr: max by (namespace) (aftercall_local_model_missing) == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A worker cannot fetch the local model, so the phrase list reads calls alone.
+          runbook_url: docs/runbook.md#local-model-missing
+
       - alert: AftercallModelFailing
         expr: |
           (sum by (namespace) (increase(aftercall_model_requests_total{result!~"ok|cap_reached"}[10m])) >= 5)

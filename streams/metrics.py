@@ -88,7 +88,7 @@ class Metrics:
             "d2_decisions",
             "Calls that reached a person, by who answered and the step that said so.",
             party=PARTIES,
-            source=("provider", "phrase_list", "llm", "none"),
+            source=("provider", "phrase_list", "local_model", "llm", "none"),
             mode=modes,
         )
         self.disagreements = self._counter(
@@ -128,6 +128,10 @@ class Metrics:
             "model_requests",
             "Requests to the model, with those that the breaker or the cap held back.",
             result=("ok", *get_args(ModelFailure)),
+        )
+        self.local_model_missing = self._gauge(
+            "local_model_missing",
+            "1 while this worker cannot fetch the local model, and the phrase list reads alone.",
         )
         self.model_skips = self._counter(
             "model_skips", "Calls in extraction that made no request.", reason=get_args(Skip)
@@ -196,7 +200,7 @@ class Metrics:
         if state.current.reached_person:
             party = decided.vector.d2Party
             value, source = (party.value, party.source) if party else ("UNRECORDED", "none")
-            step = source if source in ("phrase_list", "llm", "none") else "provider"
+            step = "provider" if source.endswith("_analysis") else source
             self.d2_decisions.labels(value, step, mode).inc()
 
     # Each series exists from the start, at zero, so that `increase` sees its first event.

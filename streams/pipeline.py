@@ -6,6 +6,7 @@ from collections.abc import Collection
 from streams.backend import Backend, Driver
 from streams.clock import Clock, every
 from streams.metrics import STAGES, Metrics
+from streams.model.local.status import load_and_report
 from streams.steps import Steps
 from streams.workers.learner import Learner
 from streams.workers.model_queue import ModelWorker
@@ -39,6 +40,9 @@ class Pipeline:
     async def run(self) -> None:
         """Until cancelled. If it raises, the process must end."""
         async with asyncio.TaskGroup() as tasks:
+            if "extraction" in self._roles and (local_model := self._steps.local_model).is_on:
+                store = self.backend.tables.store
+                tasks.create_task(load_and_report(local_model, store, self._metrics))
             tasks.create_task(self.driver.run())
             tasks.create_task(every(0.25, self._measure_ages))
             while not self.driver.working:

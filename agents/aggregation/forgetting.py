@@ -82,7 +82,9 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
     return Resolved(
         call=resolved.call.model_copy(update=gone),
         heard=Heard(
-            dictionary_version=resolved.heard.dictionary_version, said_little=was_quiet(state)
+            dictionary_version=resolved.heard.dictionary_version,
+            local_model_version=resolved.heard.local_model_version,
+            flags=_unquoted(decided).flags, said_little=was_quiet(state)
         ),
         answer=ModelAnswer(
             status="not_needed" if answer.status == "pending" else answer.status,

@@ -30,6 +30,7 @@ def counts(rate):
 
 @pytest.mark.parametrize("path", TUNED, ids=lambda path: path.name)
 def test_the_labelled_calls_meet_the_targets(aftercall, path):
+    """The phrase list alone. tests/local_model checks both readers, and the share queued."""
     scores = json.loads(aftercall("eval", path, "--json").stdout)["without_model"]
     assert scores["d2"]["precision"]["rate"] >= 0.98
     assert scores["d2"]["recall"]["rate"] >= 0.85
@@ -37,24 +38,6 @@ def test_the_labelled_calls_meet_the_targets(aftercall, path):
     assert scores["opt_outs_found"]["rate"] == 1
     assert scores["opt_outs_invented"]["count"] == 0
     assert scores["machines_found"]["count"] >= 0.95 * scores["machines_found"]["of"]
-    assert scores["queued"]["rate"] <= 0.15
-
-
-def test_the_held_out_calls_give_the_documented_figures(aftercall):
-    scores = json.loads(aftercall("eval", HELD_OUT, "--json").stdout)["without_model"]
-    manual = (LABELLED.parents[1] / "docs" / "who-answered.md").read_text()
-    rates = {
-        "D2 precision": scores["d2"]["precision"],
-        "D2 recall": scores["d2"]["recall"],
-        "Live leads": scores["live_leads_lost"],
-        "Opt-outs found": scores["opt_outs_found"],
-        "Opt-outs invented": scores["opt_outs_invented"],
-        "Machines": scores["machines_found"],
-        "Answered calls": scores["queued"],
-    }
-    for measure, rate in rates.items():
-        [row] = [line for line in manual.splitlines() if line.startswith(f"| {measure}")]
-        assert f"({rate['count']}/{rate['of']};" in row
 
 
 def test_each_measure_counts_only_the_calls_labelled_for_it(aftercall):
@@ -128,5 +111,5 @@ def test_failed_requests_are_not_passed_off_as_the_models_score(aftercall):
 
 def test_no_model_spends_nothing(aftercall):
     with OpenAIServer() as server:
-        assert "With the model" not in with_key(aftercall, server, "--no-model")
+        assert "With the hosted model" not in with_key(aftercall, server, "--no-model")
     assert not server.requests

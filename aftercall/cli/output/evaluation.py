@@ -9,17 +9,22 @@ from aftercall.commands.accuracy.scores import WHO, Accuracy, Miss, Rate, Scores
 
 def as_text(report: Report) -> str:
     left_out = f" ({report.left_out:,} left out: no label, or a rehearsal)" * bool(report.left_out)
+    readers = (
+        f"dictionary {report.dictionary_version}, local model {report.local_model_version or 'off'}"
+    )
     lines = [
-        f"{report.calls:,} labelled calls{left_out}, dictionary {report.dictionary_version}.",
+        f"{report.calls:,} labelled calls{left_out}, {readers}.",
         "In brackets: 95% Wilson intervals.",
-        *_section("Without the model", report.without_model),
+        *_section("Without the hosted model", report.without_model),
     ]
+    if report.phrase_list_alone:
+        lines += _measures("The phrase list alone", report.phrase_list_alone)
     if report.with_model and report.model:
-        lines += [*_section("With the model", report.with_model), "", _cost(report.model)]
+        lines += [*_section("With the hosted model", report.with_model), "", _cost(report.model)]
     return "\n".join(lines)
 
 
-def _section(title: str, scores: Scores) -> Iterator[str]:
+def _measures(title: str, scores: Scores) -> Iterator[str]:
     measures = {
         "D2 precision": scores.d2.precision,
         "D2 recall": scores.d2.recall,
@@ -33,6 +38,10 @@ def _section(title: str, scores: Scores) -> Iterator[str]:
     }
     yield from ("", title)
     yield from columns([(name, _rate(rate)) for name, rate in measures.items() if rate.of])
+
+
+def _section(title: str, scores: Scores) -> Iterator[str]:
+    yield from _measures(title, scores)
     if scores.d2.precision.of or scores.d2.recall.of:
         yield from ("", "Confusion matrix: labels down, verdicts across")
         counts = [(label, *map(str, row.values())) for label, row in scores.confusion.items()]

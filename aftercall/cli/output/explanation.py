@@ -3,24 +3,28 @@
 from collections.abc import Iterator, Sequence
 
 from aftercall.cli.output.terminal import columns
+from aftercall.commands.accuracy.evaluation import Explanation
+from agents.extraction.local.scored import Scored
 from agents.resolution import WATERFALL, Policy, headline_of, next_action, provider_findings
 from schemas.disposition import Dimension, Disposition, Evidence, Finding
 from schemas.extraction import Heard, ModelAnswer
-from schemas.messages import Resolved
 
 Rows = list[tuple[str, ...]]
 
+_SHOWN_FROM = 0.05
+_NOT_READ = "did not read it: it is off or missing, nobody spoke, or the call is too long"
 _NOT_ASKED = {
     "off": "not asked: OPENAI_API_KEY is not set",
     "not_needed": "not asked: nobody spoke, or a machine or a wrong number was found",
 }
 
 
-def as_text(resolved: Resolved, policy: Policy) -> str:
-    return "\n\n".join("\n".join([title, *lines]) for title, lines in _blocks(resolved, policy))
+def as_text(explanation: Explanation, policy: Policy) -> str:
+    return "\n\n".join("\n".join([title, *lines]) for title, lines in _blocks(explanation, policy))
 
 
-def _blocks(resolved: Resolved, policy: Policy) -> Iterator[tuple[str, list[str]]]:
+def _blocks(explanation: Explanation, policy: Policy) -> Iterator[tuple[str, list[str]]]:
+    resolved = explanation.resolved
     call, heard, disposition = resolved.call, resolved.heard, resolved.disposition
     facts: Rows = [
         ("id", call.call_id),
@@ -31,8 +35,14 @@ def _blocks(resolved: Resolved, policy: Policy) -> Iterator[tuple[str, list[str]
     turns = [(str(index), turn.speaker, turn.text) for index, turn in enumerate(call.turns)]
     yield "Turns, redacted", columns(turns or [("none",)])
     yield "Step 1: the provider", _candidates(provider_findings(call, heard, policy))
-    yield f"Step 2: the phrase list, version {heard.dictionary_version}", _phrase_list(heard)
-    yield "Step 3: the model", _model(resolved.answer)
+    title = f"Step 2: the phrase list, version {heard.dictionary_version}"
+    yield title, _reading(explanation.by_phrase_list)
+    if version := heard.local_model_version:
+        yield f"Step 3: the local model, version {version}", _scores(explanation.by_local_model)
+        yield "Steps 2 and 3, weighed together", _reading(heard)
+    else:
+        yield "Step 3: the local model", columns([(_NOT_READ,)])
+    yield "Step 4: the hosted model", _model(resolved.answer)
     yield "Waterfall", columns([_waterfall_row(dimension, disposition) for dimension in WATERFALL])
     yield "Verdict", columns(_verdict(disposition, policy))
 
@@ -49,9 +59,20 @@ def _candidates(findings: Sequence[Finding]) -> list[str]:
     return columns(rows or [("no candidate",)])
 
 
-def _phrase_list(heard: Heard) -> list[str]:
+def _reading(heard: Heard) -> list[str]:
     hints = [(f"hint: {hint.kind}", _quoted([hint.evidence])) for hint in heard.hints]
-    return _candidates(heard.findings) + columns(hints)
+    flags = [(f"flag: {flag.name}", _quoted(flag.evidence)) for flag in heard.flags]
+    return _candidates(heard.findings) + columns(hints + flags)
+
+
+def _scores(windows: Sequence[Scored]) -> list[str]:
+    rows = [
+        (label, f"{chance:.2f}", _quoted([one.window.evidence]))
+        for one in windows
+        for label, chance in sorted(one.scores.items(), key=lambda score: -score[1])
+        if chance >= _SHOWN_FROM
+    ]
+    return columns(rows or [(f"no score of {_SHOWN_FROM} or more",)])
 
 
 def _model(answer: ModelAnswer) -> list[str]:

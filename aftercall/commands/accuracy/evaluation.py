@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 from pydantic import ValidationError
@@ -11,8 +12,10 @@ from aftercall.commands.accuracy.labels import Expected, Labels
 from aftercall.commands.accuracy.scores import Judged, Scores, score
 from aftercall.files import CallFiles
 from agents.aggregation import merge_calls
+from agents.extraction.local.scored import Scored
 from schemas.base import BadRecord, Contract
 from schemas.call import Call, RedactedCall
+from schemas.extraction import Heard
 from schemas.messages import Resolved
 from streams.clock import utc_now
 from streams.settings import PipelineSettings
@@ -22,7 +25,7 @@ from streams.steps import Steps, open_model
 class ModelUse(Contract):
     name: str
     requests: int
-    failures: dict[str, int]  # by cause; such a call is scored on the first two steps
+    failures: dict[str, int]  # by cause; such a call is scored without the hosted model
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float
@@ -32,9 +35,20 @@ class Report(Contract):
     calls: int
     left_out: int  # calls with no label, and rehearsals
     dictionary_version: str | None
+    local_model_version: str | None = None
+    # Without the hosted model: the phrase list and the local model, unless that is off.
     without_model: Scores
+    phrase_list_alone: Scores | None = None
     with_model: Scores | None = None
     model: ModelUse | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    resolved: Resolved
+    # What each of the two readers found, before they were weighed together.
+    by_phrase_list: Heard
+    by_local_model: list[Scored]
 
 
 async def evaluate_files(rows: CallFiles, settings: PipelineSettings, *, ask_model: bool) -> Report:
@@ -51,7 +65,10 @@ async def evaluate_files(rows: CallFiles, settings: PipelineSettings, *, ask_mod
         )
 
     verdicts = [await steps.decide(call) for call in scored]
-    with_model = use = None
+    alone = with_model = use = None
+    if steps.local_model.version:
+        phrase_list = Steps(settings.model_copy(update={"local_model": "off"}))
+        alone = scores([await phrase_list.decide(call) for call in scored])
     if ask_model and settings.openai_api_key:
         asked = await _decide_with_model(scored, settings)
         with_model, use = scores(asked), _model_use(asked, settings.openai_model)
@@ -59,17 +76,21 @@ async def evaluate_files(rows: CallFiles, settings: PipelineSettings, *, ask_mod
         calls=len(scored),
         left_out=len(calls) - len(scored),
         dictionary_version=verdicts[0].heard.dictionary_version if verdicts else None,
+        local_model_version=steps.local_model.version,
         without_model=scores(verdicts),
+        phrase_list_alone=alone,
         with_model=with_model,
         model=use,
     )
 
 
-async def decide_one(events: Sequence[Call], settings: PipelineSettings) -> Resolved:
-    """`events` are one call's, in any order. The result holds what each step found."""
+async def decide_one(events: Sequence[Call], settings: PipelineSettings) -> Explanation:
+    """`events` are one call's, in any order."""
     async with open_model(settings) as model:
         steps = Steps(settings, model)
-        return await steps.decide(reduce(merge_calls, (steps.redact(e, utc_now()) for e in events)))
+        call = reduce(merge_calls, (steps.redact(event, utc_now()) for event in events))
+        [windows] = await steps.score([call])
+        return Explanation(await steps.decide(call), steps.listen(call), windows)
 
 
 def _read(rows: CallFiles, steps: Steps) -> tuple[list[RedactedCall], dict[str, Labels]]:

@@ -45,6 +45,11 @@ class LocalModel:
         """None until it is loaded."""
         return self._encoder.version if self._encoder else None
 
+    @property
+    def try_every_s(self) -> float:
+        """At most this long passes between the failures of `keep_loading`."""
+        return self._deadline_s + RETRY_S
+
     async def load(self) -> None:
         """Raises `FetchFailed`, or `Refusal` if the folder that the user named will not do."""
         if self._named is None:
