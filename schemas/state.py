@@ -1,5 +1,6 @@
 """All that is stored about one call."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -52,6 +53,8 @@ class CallState(Message):
     # Ids that were given to other calls which came under this call's id.
     derived_ids: tuple[str, ...] = added(())
     text: Literal["kept", "expired", "erased"] = "kept"
+    # When `text` last changed, which makes no revision.
+    text_lost_at: AwareDatetime | None = added(None)
     history: list[Revision] = Field(default_factory=list)
     # The latest outbox event, byte for byte, so that a repeat is the same in any release.
     event: str | None = None
@@ -61,6 +64,12 @@ class CallState(Message):
     @property
     def current(self) -> Revision | None:
         return self.history[-1] if self.history else None
+
+    @property
+    def changed_at(self) -> datetime | None:
+        """When the record was last revised or lost its text."""
+        times = (self.current.at if self.current else None, self.text_lost_at)
+        return max(filter(None, times), default=None)
 
     @property
     def awaits_model(self) -> bool:

@@ -1,5 +1,7 @@
 """The pipeline's settings, from the environment or `.env`. docs/configuration.md describes each."""
 
+from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -17,10 +19,18 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from agents.dialing.rules import (
+    DEFAULT_CAPS,
+    DEFAULT_HOURS,
+    CallingRules,
+    CapsText,
+    HoursText,
+    read_exceptions,
+)
 from agents.redaction import DEFAULT_KEYS
 from agents.resolution import Policy
 from schemas.conduct import DEFAULT_CHECKS, BuiltInFault
-from schemas.disposition import Headline, NextAction
+from schemas.disposition import HOLDING_FLAGS, FlagName, Headline, NextAction
 from schemas.markers import MarkerVersion
 from schemas.providers.options import ReaderOptions
 from schemas.providers.phones import DEFAULT_REGION, REGIONS
@@ -30,6 +40,11 @@ def _split(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
+
+
+def _split_or_none(value: object) -> object:
+    """An empty value counts as unset, so an empty list needs a word."""
+    return [] if value == "none" else _split(value)
 
 
 def _pairs(value: object) -> object:
@@ -106,6 +121,17 @@ class PipelineSettings(BaseSettings):
         {"not_interested", "hung_up"}
     )
 
+    # Whether a number may be rung
+    calling_hours: Annotated[HoursText, NoDecode] = DEFAULT_HOURS
+    attempt_caps: Annotated[CapsText, NoDecode] = DEFAULT_CAPS
+    calling_exceptions: FilePath | None = None
+    not_interested_days: float = Field(default=90, ge=0, le=36_500)
+    invalid_number_days: float = Field(default=90, ge=0, le=36_500)
+    holding_flags: Annotated[frozenset[FlagName], NoDecode, BeforeValidator(_split_or_none)] = (
+        HOLDING_FLAGS
+    )
+    behind_after_s: float = Field(default=300, gt=0, le=7 * 86_400)
+
     # The model
     openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
@@ -123,6 +149,7 @@ class PipelineSettings(BaseSettings):
     raw_retention_hours: PositiveFloat = 72
     transcript_retention_days: PositiveFloat = 90
     record_retention_days: float | None = Field(default=None, ge=8)
+    opt_out_quote_retention_years: float = Field(default=5, ge=0, le=50)
     outbox_retention_days: PositiveFloat = 7
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -178,5 +205,27 @@ class PipelineSettings(BaseSettings):
     @property
     def policy(self) -> Policy:
         return Policy(
-            self.trust_provider_success, self.next_actions, self.review_sample, region=self.region
+            self.trust_provider_success,
+            self.next_actions,
+            self.review_sample,
+            self.holding_flags,
+            self.region,
+        )
+
+    @field_validator("calling_exceptions")
+    @classmethod
+    def _readable_exceptions(cls, path: Path | None) -> Path | None:
+        if path:
+            read_exceptions(path.read_text("utf-8-sig"))
+        return path
+
+    @cached_property
+    def calling_rules(self) -> CallingRules:
+        path = self.calling_exceptions
+        return CallingRules(
+            self.calling_hours,
+            self.attempt_caps,
+            read_exceptions(path.read_text("utf-8-sig")) if path else (),
+            timedelta(days=self.not_interested_days),
+            timedelta(days=self.invalid_number_days),
         )

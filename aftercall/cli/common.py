@@ -44,11 +44,13 @@ def with_store(work: "Callable[[Backend], Awaitable[T]]", *, catch_up: bool = Tr
 
     from aftercall.settings import load_settings
     from streams.modes import open_backend
+    from streams.state.filling import fill_indexes
 
     async def run() -> T:
         async with open_backend(load_settings()) as backend:
             if catch_up:
                 await backend.catch_up()
+                await fill_indexes(backend.tables.store)
             return await work(backend)
 
     return asyncio.run(run())

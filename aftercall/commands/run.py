@@ -8,6 +8,7 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import closing
+from datetime import UTC, datetime
 from functools import lru_cache, reduce
 from itertools import groupby, islice
 from operator import itemgetter
@@ -15,6 +16,7 @@ from operator import itemgetter
 from agents.aggregation import (
     apply_changes,
     conclude,
+    ended_at,
     fingerprint,
     may_mark_number,
     merge_calls,
@@ -23,7 +25,8 @@ from agents.aggregation import (
     with_own_ids,
 )
 from agents.dialing.history import History
-from agents.resolution import Policy
+from agents.dialing.rules import CallingRules
+from agents.reports.history import Earlier, is_attempt, largest_cap, with_history
 from schemas.call import Call, RedactedCall
 from schemas.messages import Redacted
 from schemas.record import CallRecord
@@ -42,6 +45,13 @@ CREATE TABLE tellings (
 CREATE TABLE decided (place INTEGER PRIMARY KEY, state TEXT, mode TEXT, phone TEXT);
 CREATE INDEX by_number ON decided (mode, phone);
 CREATE TABLE marked (mode TEXT, phone TEXT, PRIMARY KEY (mode, phone));
+CREATE TABLE attempts (place INTEGER PRIMARY KEY, phone TEXT, ended REAL, call_id TEXT, nth INT);
+"""
+_NUMBER_ATTEMPTS = """
+UPDATE attempts SET nth = ordered.nth FROM (
+  SELECT place, row_number() OVER (PARTITION BY phone ORDER BY ended, call_id) AS nth FROM attempts
+) AS ordered WHERE ordered.place = attempts.place;
+CREATE INDEX by_order ON attempts (phone, nth);
 """
 # The calls to a number, if it has an opt-out or a wrong number.
 _MARKED = "SELECT state FROM marked JOIN decided USING (mode, phone) WHERE mode = ? AND phone = ?"
@@ -91,7 +101,7 @@ async def decide_all(
             asking.add(asyncio.create_task(finish(place, state)))
         await asyncio.gather(*asking)
 
-        for record in _records(spool, steps.policy, clock):
+        for record in _records(spool, steps, clock):
             yield record
 
 
@@ -130,18 +140,34 @@ def _keep(spool: sqlite3.Connection, place: int, state: CallState) -> None:
     spool.execute("INSERT INTO decided VALUES (?, ?, ?, ?)", row)
     if number and may_mark_number(state):
         spool.execute("INSERT OR IGNORE INTO marked VALUES (?, ?)", number)
+    if state.resolved and is_attempt(call := state.resolved.call):
+        attempt = place, call.phone, ended_at(state).timestamp(), state.call_id
+        spool.execute("INSERT INTO attempts VALUES (?, ?, ?, ?, NULL)", attempt)
 
 
-def _records(spool: sqlite3.Connection, policy: Policy, clock: Clock) -> Iterator[CallRecord]:
+def _records(spool: sqlite3.Connection, steps: Steps, clock: Clock) -> Iterator[CallRecord]:
+    policy, rules = steps.policy, steps.settings.calling_rules
+    spool.executescript(_NUMBER_ATTEMPTS)
+
     @lru_cache(maxsize=256)
     def history(number: tuple[str, str]) -> History:
         states = (CallState.model_validate_json(row[0]) for row in spool.execute(_MARKED, number))
         return History([past_call(state, policy) for state in states])
 
-    for (decided,) in spool.execute("SELECT state FROM decided ORDER BY place"):
+    for place, decided in spool.execute("SELECT place, state FROM decided ORDER BY place"):
         state = CallState.model_validate_json(decided)
         histories = {number: history(number)} if (number := number_of(state)) else {}
         after = conclude(None, state, [], histories, policy, clock()).after
-        record = after.record() if after else None
+        record = with_history(after, _earlier(spool, place, rules), rules) if after else None
         assert record is not None
         yield record
+
+
+def _earlier(spool: sqlite3.Connection, place: int, rules: CallingRules) -> Earlier | None:
+    attempt = spool.execute("SELECT phone, nth FROM attempts WHERE place = ?", [place]).fetchone()
+    if attempt is None:
+        return None
+    phone, nth = attempt
+    latest = "SELECT ended FROM attempts WHERE phone = ? AND nth BETWEEN ? AND ?"
+    ends = spool.execute(latest, [phone, nth - largest_cap(rules), nth - 1])
+    return Earlier(nth - 1, [datetime.fromtimestamp(ended, UTC) for (ended,) in ends])

@@ -15,6 +15,7 @@ from schemas.call import Mode
 from schemas.review import ReviewRequest
 from schemas.state import CallState
 from streams.outbox import BadCursor
+from streams.state.attempts import read_records
 
 _MAX_REVIEW_BYTES = 64 * 1024
 _NO_SUCH_CALL = "no such call, or it has not been decided yet"
@@ -43,7 +44,7 @@ router = APIRouter(prefix="/api", dependencies=[Depends(_authorised)])
 
 @router.get("/calls/{call_id:path}")
 async def call_record(call_id: str, service: Served) -> Response:
-    return _record(await service.backend.tables.state(call_id))
+    return await _record(service, await service.backend.tables.state(call_id))
 
 
 @router.post("/calls/{call_id:path}/review")
@@ -66,7 +67,7 @@ async def review(
         raise HTTPException(409, f"the call is now at revision {result.state.current.number}")
     if result.status == "erased":
         raise HTTPException(410, "the call has been erased")
-    return _record(result.state, 202 if result.status == "pending" else 200)
+    return await _record(service, result.state, 202 if result.status == "pending" else 200)
 
 
 @router.get("/dispositions")
@@ -86,8 +87,9 @@ async def dispositions(
     return Response(orjson.dumps(reply), media_type="application/json")
 
 
-def _record(state: CallState | None, status: int = 200) -> Response:
-    record = state.record() if state else None
-    if record is None:
+async def _record(service: Served, state: CallState | None, status: int = 200) -> Response:
+    store, rules = service.backend.tables.store, service.settings.calling_rules
+    records = await read_records(store, [state], rules) if state else []
+    if not records:
         raise HTTPException(404, _NO_SUCH_CALL)
-    return Response(record.model_dump_json(), status, media_type="application/json")
+    return Response(records[0].model_dump_json(), status, media_type="application/json")

@@ -84,7 +84,8 @@ def _bare(state: CallState, resolved: Resolved, erased: bool) -> Resolved:
         heard=Heard(
             dictionary_version=resolved.heard.dictionary_version,
             local_model_version=resolved.heard.local_model_version,
-            flags=_unquoted(decided).flags, said_little=was_quiet(state)
+            flags=_unquoted(decided).flags,
+            said_little=was_quiet(state),
         ),
         answer=ModelAnswer(
             status="not_needed" if answer.status == "pending" else answer.status,

@@ -52,8 +52,15 @@ def conclude(
     call_id = state.call_id
     start = before or CallState(call_id=call_id)
     kinds = {change.kind for change in changes}
+    if state.text != start.text:
+        state = state.model_copy(update={"text_lost_at": now})
     if "expire_record" in kinds and start.current and not _holds_number(state, policy):
-        marker = CallState(call_id=call_id, version=start.version + 1, text="erased")
+        marker = CallState(
+            call_id=call_id,
+            version=start.version + 1,
+            text="erased",
+            text_lost_at=state.text_lost_at,
+        )
         return Update(call_id, before, marker if state.text == "erased" else None, announce=False)
 
     state = with_standing(state, histories, policy)

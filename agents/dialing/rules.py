@@ -84,11 +84,11 @@ class CallingException(Contract, extra="forbid"):
     caps: CapsText | None = None
 
     @cached_property
-    def _starts(self) -> tuple[str, ...]:
+    def starts(self) -> tuple[str, ...]:
         return (*(f"+1{code}" for code in self.area_codes), *self.prefixes) or ("",)
 
     def covers_number(self, phone: str) -> bool:
-        return phone.startswith(self._starts)
+        return phone.startswith(self.starts)
 
     def covers(self, phone: str, day: date) -> bool:
         every_day = not (self.days or self.dates)
@@ -122,6 +122,17 @@ class CallingRules:
     not_interested_for: timedelta = timedelta(days=90)
     invalid_number_for: timedelta = timedelta(days=90)
 
+    @property
+    def all_caps(self) -> tuple[Cap, ...]:
+        """Every cap that holds for some number on some day."""
+        special = (cap for exception in self.exceptions for cap in exception.caps or ())
+        return tuple(dict.fromkeys((*self.caps, *special)))
+
+    @property
+    def longest_prefix(self) -> int:
+        """Numbers that share this many first characters are in the same `group`."""
+        return max((len(start) for e in self.exceptions for start in e.starts), default=0)
+
     def group(self, phone: str) -> tuple[bool, ...]:
         """Equal for numbers that have the same hours and caps."""
         return tuple(exception.covers_number(phone) for exception in self.exceptions)
@@ -145,6 +156,13 @@ class CallingRules:
                 return moment
             moment = latest
         return None
+
+    def caps_at(self, phone: str, zones: Sequence[str], moment: datetime) -> list[Cap]:
+        caps: list[Cap] = []
+        for day in {_day(moment, zone) for zone in zones}:
+            given = [e.caps for e in self.exceptions if e.caps is not None and e.covers(phone, day)]
+            caps += given[-1] if given else self.caps
+        return caps
 
     def capping_attempts(
         self, phone: str, zones: Sequence[str], attempts: Iterable[datetime], moment: datetime
@@ -170,12 +188,10 @@ class CallingRules:
     ) -> Iterator[tuple[Cap, list[datetime]]]:
         if not attempts:
             return
-        for day in {_day(moment, zone) for zone in zones}:
-            given = [e.caps for e in self.exceptions if e.caps is not None and e.covers(phone, day)]
-            for cap in given[-1] if given else self.caps:
-                counted = [at for at in attempts if -_CLOCK_SKEW <= moment - at < cap.period]
-                if len(counted) >= cap.attempts:
-                    yield cap, counted
+        for cap in self.caps_at(phone, zones, moment):
+            counted = [at for at in attempts if -_CLOCK_SKEW <= moment - at < cap.period]
+            if len(counted) >= cap.attempts:
+                yield cap, counted
 
     def _opening(self, phone: str, zone: str, moment: datetime) -> datetime:
         """The first time from `moment` on that is within hours in this zone, or the horizon."""

@@ -8,7 +8,8 @@ from zlib import crc32
 import orjson
 
 from agents.aggregation import ended_at
-from agents.dialing.zones import zones_of_number
+from agents.dialing.zones import possible_zones, zones_of_number
+from agents.reports.history import length_s
 from schemas.call import RedactedCall
 from schemas.conduct import ConductFault
 from schemas.disposition import Headline
@@ -28,7 +29,8 @@ class Row(NamedTuple):
 
     # Epoch seconds.
     ended: float
-    duration_s: int
+    # None where the call came with no end, so that its start is unknown.
+    duration_s: int | None
     headline: Headline
     # 0 or 1, which are shorter than false and true.
     person: int
@@ -42,11 +44,11 @@ class Row(NamedTuple):
     campaign_id: str | None
     agent_id: str | None
     lead_id: str | None
-    keys: dict[str, str] | None
-    timezone: str | None
-    fields: dict[str, str] | None
-    conduct: list[str] | None
-    after_opt_out: int | None
+    keys: dict[str, str] | None = None
+    timezone: str | None = None
+    fields: dict[str, str] | None = None
+    conduct: list[str] | None = None
+    after_opt_out: int | None = None
     # Only for a record from a file. A stored call's is worked out on reading.
     attempt: int | None = None
 
@@ -55,6 +57,11 @@ class Row(NamedTuple):
         while columns[-1] is None:
             columns.pop()
         return orjson.dumps(columns)
+
+    @classmethod
+    def decoded(cls, encoded: bytes) -> "Row":
+        columns = orjson.loads(encoded)
+        return cls._make((columns + [None] * len(cls._fields))[: len(cls._fields)])
 
 
 def row_of_state(state: CallState | None) -> Row | None:
@@ -97,12 +104,12 @@ def _row(
 ) -> Row:
     return Row(
         ended=ended.timestamp(),
-        duration_s=round(call.duration_s or 0),
+        duration_s=length_s(call),
         headline=headline,
         person=int(person),
         outbound=int(call.direction == "outbound"),
         phone=call.phone,
-        zones_id=crc32(" ".join(zones_of_number(call.phone)).encode()),
+        zones_id=zones_id(call.phone) if call.phone else 0,
         caller_id=call.own_number,
         agent_version=call.agent_version,
         cost_usd=call.provider_cost_usd,
@@ -115,6 +122,11 @@ def _row(
         conduct=[fault.name for fault in conduct] or None,
         after_opt_out=int(after_opt_out) or None,
     )
+
+
+def zones_id(phone: str) -> int:
+    known = zones_of_number(phone)
+    return crc32(" ".join(known or ("?", *possible_zones(phone))).encode())
 
 
 def _group_name(field: FieldValue) -> str:

@@ -53,7 +53,7 @@ class UnreadCalls:
             if monotonic() - self._measured_at < unless_within_s:
                 return
             # Younger messages are not fetched, so a pipeline that keeps up costs no reading.
-            sent_before = now - timedelta(seconds=60)
+            sent_before = now - timedelta(seconds=self._settings.behind_after_s / 5)
             found = [
                 await self._first_live(partition, start, end)
                 for stage in _SOURCES

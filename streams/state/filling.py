@@ -1,4 +1,4 @@
-"""Adds stored calls to indexes that did not exist when they were written.
+"""Adds stored calls to indexes and report rows that did not exist when they were written.
 
 A write moves a log's position, and the copy of it under `INDEXED` too if the two were equal. They
 differ only once a release with other indexes has written. One pass over the calls mends that; its
@@ -10,6 +10,7 @@ from hashlib import sha1
 import orjson
 import structlog
 
+from agents.reports.rows import row_of_state
 from streams.errors import Unavailable
 from streams.state import indexes
 from streams.state.packing import unpack
@@ -41,8 +42,8 @@ if redis.call('HGET', KEYS[1], 'cursor') ~= ARGV[1] then return 0 end
 for call_id, digest in pairs(cjson.decode(ARGV[3])) do
   if redis.sha1hex(redis.call('HGET', KEYS[2], call_id) or '') ~= digest then return 0 end
 end
-for n, members in ipairs(cjson.decode(ARGV[4])) do
-  redis.call('ZADD', KEYS[n + 2], 'NX', unpack(members))
+for n, command in ipairs(cjson.decode(ARGV[4])) do
+  redis.call(command[1], KEYS[n + 2], unpack(command, 2))
 end
 if ARGV[2] == '0' then redis.call('HDEL', KEYS[1], 'cursor')
 else redis.call('HSET', KEYS[1], 'cursor', ARGV[2]) end
@@ -68,14 +69,17 @@ async def fill_page(store: Store, cursor: bytes) -> bool:
     """True if this page ended the pass."""
     following, flat = await store.run("HSCAN", store.key(CALLS), cursor, "COUNT", _PAGE)
     digests: dict[str, str] = {}
-    members: dict[str, list[str]] = {}
+    commands: dict[str, list[str]] = {}
     for packed in flat[1::2]:
         state = unpack(packed)
         digests[state.call_id] = sha1(packed, usedforsecurity=False).hexdigest()
         for index, score in indexes.places(state).items():
-            members.setdefault(index, []).extend((repr(score), state.call_id))
-    page = orjson.dumps(digests), orjson.dumps(list(members.values()))
-    added = await store.script(_ADD_PAGE, [INDEXED, CALLS, *members], cursor, following, *page)
+            commands.setdefault(index, ["ZADD", "NX"]).extend((repr(score), state.call_id))
+        if row := row_of_state(state):
+            entry = state.call_id, row.encoded().decode()
+            commands.setdefault(indexes.report_rows(row.ended), ["HSET"]).extend(entry)
+    page = orjson.dumps(digests), orjson.dumps(list(commands.values()))
+    added = await store.script(_ADD_PAGE, [INDEXED, CALLS, *commands], cursor, following, *page)
     return bool(added) and following == b"0"
 
 

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from agents.aggregation import ended_at, final_disposition
+from agents.reports.history import is_attempt
 from schemas.call import Mode
 from schemas.disposition import NEVER_TIME_OUT, UNRECORDED, Disposition, Headline, ReviewReason
 from schemas.state import CallState
@@ -30,6 +31,10 @@ SAMPLE = "sample"
 QUEUE = "queue"
 # Scored by the time of the last review.
 REVIEWED = "reviewed"
+# Scored by `CallState.changed_at`. It leaves out a call that last changed within `SETTLING` of its
+# end, as most do, since such a call can be found by its end.
+CHANGED_LATE = "changed-late"
+SETTLING = timedelta(hours=1)
 # Work that falls due, scored by when its clock started; PARKED, by when it runs out.
 PARKED = "due:parked"
 UNREVIEWED = "due:review"
@@ -65,6 +70,16 @@ def by_campaign(mode: Mode, campaign: str, facet: Facet = "calls") -> str:
 
 def by_phone(phone: str) -> str:
     return f"phone:{phone}"
+
+
+def not_attempts(phone: str) -> str:
+    """The few in `by_phone` that we did not dial: inbound calls, web calls and rehearsals."""
+    return f"not-attempts:{phone}"
+
+
+def report_rows(ended: float) -> str:
+    """Not a sorted set: the hash of report rows, by call id, for this epoch second's UTC day."""
+    return f"report-rows:{ended // 86_400:.0f}"
 
 
 def by_lead(lead_id: str) -> str:
@@ -124,6 +139,17 @@ def places(state: CallState | None) -> dict[str, float]:
             found[WITH_TEXT] = call.received_at.timestamp()
         if state.opt_out_words:
             found[WITH_QUOTE] = ended_at(state).timestamp()
+    return found | _for_reports(state, found)
+
+
+def _for_reports(state: CallState, others: dict[str, float]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for call in (message.call for message in (state.parked, state.resolved) if message):
+        if call.phone and not is_attempt(call) and by_phone(call.phone) in others:
+            found[not_attempts(call.phone)] = others[by_phone(call.phone)]
+    changed = state.changed_at
+    if changed and not (state.current and state.resolved and changed - ended_at(state) < SETTLING):
+        found[CHANGED_LATE] = changed.timestamp()
     return found
 
 

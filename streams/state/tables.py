@@ -92,6 +92,12 @@ class Tables:
         packed = await self.store.run("HMGET", self.store.key(CALLS), *call_ids)
         return [unpack(one) if one else None for one in packed]
 
+    async def each(self, call_ids: Sequence[str]) -> AsyncIterator[CallState]:
+        """Those of any number of calls that are stored, read a page at a time."""
+        for start in range(0, len(call_ids), _PAGE):
+            for state in filter(None, await self.get(call_ids[start : start + _PAGE])):
+                yield state
+
     async def states(self, index: str | None = None) -> AsyncIterator[CallState]:
         """Every stored call, or those in one index, in no order and in flat memory.
 

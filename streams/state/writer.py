@@ -8,6 +8,7 @@ from datetime import datetime
 import orjson
 
 from agents.aggregation import Update, apply_changes, conclude, ended_at, number_of, separate
+from agents.reports.rows import row_of_state
 from agents.resolution import Policy
 from schemas.messages import Change, Order
 from schemas.state import CallState
@@ -162,8 +163,24 @@ class CallStateWriter:
         for index, score in new.items():
             if old.get(index) != score:
                 yield "ZADD", key(index), repr(score), call_id
+        yield from self._report_row(call_id, update.replaced or update.before, after)
         if after is None:
             yield "HDEL", key(CALLS), call_id
         elif after.current and after.resolved and (call := after.resolved.call).campaign:
             latest = repr(ended_at(after).timestamp())
             yield "ZADD", key(campaigns_key(call.mode)), "GT", latest, call.campaign
+
+    def _report_row(
+        self, call_id: str, before: CallState | None, after: CallState | None
+    ) -> Iterator[TextCommand]:
+        """Like a place in an index, the row follows from the state alone. So a correction, an
+        erasure, retention and a rebuild all reach it."""
+        if before and before.current and before.resolved:
+            yield (
+                "HDEL",
+                self._store.key(indexes.report_rows(ended_at(before).timestamp())),
+                call_id,
+            )
+        if row := row_of_state(after):
+            day = self._store.key(indexes.report_rows(row.ended))
+            yield "HSET", day, call_id, row.encoded().decode()

@@ -43,7 +43,7 @@ class Upkeep:
         now, settings = self._clock(), self._settings
         unreviewed_since = now - timedelta(hours=settings.review_timeout_hours)
         received_before = now - timedelta(days=settings.transcript_retention_days)
-        asked_before = now - 5 * _YEAR
+        asked_before = now - settings.opt_out_quote_retention_years * _YEAR
         await announce_lifts(self._backend, settings.policy, now)
         taken = (
             await self._send_due(indexes.PARKED, now, "release"),

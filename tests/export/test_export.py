@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from aftercall.cli import app
 from aftercall.commands.accuracy.evaluation import evaluate_files
-from aftercall.commands.export import Selection, csv_columns, dialled_columns
+from aftercall.commands.export import Selection, column_types, dialled_columns
 from aftercall.commands.export import rows as export_rows
 from aftercall.files import CallFiles
 from aftercall.files.writing import write_rows
@@ -24,8 +24,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 async def exported(floor, kind="records", *, as_csv=False, **selection):
     out = io.StringIO(newline="")
-    found = export_rows(floor.backend.tables, kind, Selection(**selection), flat=as_csv)
-    columns = csv_columns(kind, floor.settings.keys) if as_csv else None
+    found = export_rows(floor.tables, floor.settings, kind, Selection(**selection), flat=as_csv)
+    columns = list(column_types(kind, floor.settings)) if as_csv else None
     count = await write_rows(found, out, columns, dialled=dialled_columns(kind))
     out.seek(0)
     rows = list(csv.DictReader(out) if as_csv else map(json.loads, out))

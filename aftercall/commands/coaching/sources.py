@@ -1,5 +1,6 @@
 """The calls to compare, from files or from the store."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import AwareDatetime, Field, ValidationError
@@ -7,6 +8,7 @@ from pydantic import AwareDatetime, Field, ValidationError
 from aftercall.files import JsonRecords
 from agents.markers.features import MarkedCall, figures_of, from_import, joined
 from agents.markers.importing import read_import
+from agents.reports.rows import Row
 from schemas.base import BadRecord
 from schemas.call import Mode
 from schemas.disposition import Headline
@@ -53,6 +55,14 @@ def calls_in_files(files: JsonRecords) -> list[MarkedCall]:
         for call_id, (_, call) in decided.items()
     ]
     return [*calls, *imported.values()]
+
+
+def call_in_row(call_id: str, row: Row) -> MarkedCall:
+    """A stored call, without its markers."""
+    ended = datetime.fromtimestamp(row.ended, UTC)
+    return MarkedCall(
+        call_id, row.headline, None, campaign=row.campaign_id, agent=row.agent_id, ended_at=ended
+    )
 
 
 def call_in_store(state: CallState) -> MarkedCall | None:

@@ -7,7 +7,7 @@ from typing import get_args
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from aftercall.commands.export import csv_columns, flattened
+from aftercall.commands.export import Columns, record_rows
 from aftercall.files.writing import csv_cell
 from aftercall.web.console import figures
 from aftercall.web.console.browsing import Place, page_of
@@ -56,16 +56,17 @@ async def calls(context: SignedIn) -> Response:
 async def download(context: SignedIn) -> Response:
     """Every page of the list, in the columns of `aftercall export --format csv`."""
     wanted, _ = await _filter(context)
-    now, columns = context.service.clock(), csv_columns("records", context.settings.keys)
+    now, columns = context.service.clock(), Columns(context.settings)
     plan = await plan_for(context.tables, wanted, now)
 
     async def chunks() -> AsyncIterator[str]:
-        yield _as_csv([list(columns)])
+        yield _as_csv([list(columns.types)])
         after, matches = None, partial(wanted.matches, now=now)
         while True:
             found = await page_of(context.tables, plan.source, after, matches)
-            rows = (flattened(call.model_dump(mode="json")) for call in found.calls)
-            yield _as_csv([[csv_cell(row.get(name)) for name in columns] for row in rows])
+            states = [s async for s in context.tables.each([c.call_id for c in found.calls])]
+            rows = await record_rows(context.tables, context.settings, states, columns)
+            yield _as_csv([[csv_cell(row.get(name)) for name in columns.types] for row in rows])
             if not (after := found.cursor):
                 return
 

@@ -1,0 +1,100 @@
+"""`python -m benchmarks.reports [CALLS]`: reports on a million calls, in an embedded store.
+
+The store is filled with what a report reads: the rows, and the indexes by headline and by number.
+The states are left out, since a report never opens one.
+"""
+
+import asyncio
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from agents.reports.rows import Row, zones_id
+from streams.modes import open_backend
+from streams.state import indexes
+from tests.support.calls import settings
+from tests.support.servers import environment
+
+START = datetime(2026, 11, 1, tzinfo=UTC).timestamp()
+DAYS = 30
+AREA_CODES = (212, 305, 312, 303, 415, 602, 541, 808, 907, 617, 713, 206, 850, 404, 702, 615)
+HEADLINES = {"no_answer": 50, "voicemail": 20, "not_interested": 16, "hung_up": 9, "success": 5}
+REPORTS = (
+    "--by agent_version",
+    "--by hour",
+    "--by lead_id",
+    "--by attempt --since 2026-11-10",
+    "--by agent_version --since 2026-11-30",
+)
+
+
+def rows(count):
+    """Four calls to a number on average, over a month, from forty caller ids."""
+    chance = random.Random(1)
+    zones = {code: zones_id(f"+1{code}2000000") for code in AREA_CODES}
+    headlines = chance.choices(list(HEADLINES), list(HEADLINES.values()), k=count)
+    for n, headline in enumerate(headlines):
+        lead = chance.randrange(count // 4)
+        code, person = AREA_CODES[lead % len(AREA_CODES)], list(HEADLINES).index(headline) > 1
+        row = Row(
+            ended=round(START + n * DAYS * 86400 / count, 3),
+            duration_s=60 if person else 0,
+            headline=headline,
+            person=int(person),
+            outbound=1,
+            phone=f"+1{code}{2_000_000 + lead}",
+            zones_id=zones[code],
+            caller_id=f"+141555501{n % 40:02}",
+            agent_version=str(n % 3),
+            cost_usd=0.1234 if person else 0.0,
+            campaign_id=f"campaign-{lead % 5}",
+            agent_id="agent_3f1c9a7be2d04c58a6b1e09f7d",
+            lead_id=f"L-{lead}",
+            conduct=["no_ai_disclosure"] if person and n % 10 == 0 else None,
+        )
+        yield f"call_{chance.getrandbits(108):027x}", row
+
+
+async def fill(store, count):
+    pending = defaultdict(list)
+    for n, (call_id, row) in enumerate(rows(count), 1):
+        pending["HSET", indexes.report_rows(row.ended)] += call_id, row.encoded()
+        pending["ZADD", indexes.by_headline("real", row.headline)] += row.ended, call_id
+        pending["ZADD", indexes.by_phone(row.phone)] += row.ended, call_id
+        if n % 5000 == 0 or n == count:
+            await store.run_all((verb, store.key(name), *a) for (verb, name), a in pending.items())
+            pending.clear()
+
+
+def timed(arguments, folder):
+    command = [sys.executable, "-m", "aftercall", "report", "--json", *arguments.split()]
+    began = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, env=environment(), stdout=subprocess.PIPE)
+    calls = json.load(process.stdout)["calls"]
+    _, _, usage = os.wait4(process.pid, 0)
+    return (
+        f"{arguments}: {calls:,} calls in {time.perf_counter() - began:.1f} s "
+        f"({usage.ru_utime + usage.ru_stime:.1f} s of CPU), {usage.ru_maxrss / 1e3:.0f} MB"
+    )
+
+
+async def main(count):
+    with tempfile.TemporaryDirectory() as folder:
+        chosen = settings(data_dir=Path(folder, "aftercall-data"))
+        async with open_backend(chosen, create=True) as backend:
+            await fill(backend.tables.store, count)
+            for arguments in REPORTS:
+                print(
+                    timed(arguments, folder), f"at a load of {os.getloadavg()[0]:.1f}", flush=True
+                )
+
+
+if __name__ == "__main__":
+    asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000))
