@@ -110,7 +110,8 @@ def _flatten(sources: Mapping[str, object]) -> dict[str, str]:
                 waiting.append((name, value))
                 continue
             written = str(value).lower() if isinstance(value, bool) else text(value).strip()
-            if not written or len(written) > MAX_VARIABLE_CHARS or MARK.fullmatch(written):
+            scrubbed = written[:1] == "[" and MARK.fullmatch(written)
+            if not written or scrubbed or len(written) > MAX_VARIABLE_CHARS:
                 continue
             if named.setdefault(name, written) != written:
                 named.setdefault(f"{parent}_{name}", written)

@@ -28,13 +28,15 @@ _PRESS = (
     r"|key(?: in)?|type|oprima|presione|marque|pulse)(?: or say)?"
 )
 _OFFER = re.compile(
-    rf"\b{_PRESS} (?:the |el |la )?(?:number |digit |key |option |tecla |n[uú]mero )?{_KEY}[\"']?"
+    rf"\b{_PRESS} (?:the |el |la )?(?:number |digit |key |option |tecla |n[uú]mero )?"
+    rf"(?P<star>(?:star|\*)[ -]?(?=\w))?(?:#(?=[0-9]))?{_KEY}[\"']?"
+    r"(?:,? or (?:just )?say [\"']?\w+(?: \w+)?[\"']?(?=,? (?:to|if|for)\b))?"
     r"(?: key| button)?(?: on (?:your|the) (?:\w+ )?(?:keypad|phone|handset))?"
     r"(?: (?:right )?now| at any (?:time|point)| any ?time| ahora)?"
 )
 # "Press 1 for sales, or 9 to be removed": the later keys borrow the first one's verb.
 _FURTHER_OFFER = re.compile(rf"(?:, (?:or |and )?| or | and ){_KEY}(?= (?:to|for|if|para)\b)")
-_PURPOSE_WORD = r"(?:to|for|if|and (?:we|i|you)|so|should|para|si)\b"
+_PURPOSE_WORD = r"(?:to|for|if|and (?:we|i|you)|so|should|will|para|si)\b"
 _PURPOSE = re.compile(rf"[\s,]*{_PURPOSE_WORD}")
 _NEXT_PURPOSE = re.compile(rf"(?:[,:]|\b(?:or|and|but|otherwise|o)\b)\s*(?={_PURPOSE_WORD})")
 # "Press 1 to book, or say stop to be removed": the second half is not about the key.
@@ -47,16 +49,24 @@ _FILLER = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?;\n]+")
 
-_CALLS = r"(?:calls?|calling|called|contact\w*|messages|communications?|ring\w*|hear\w* from)"
+_CALLS = (
+    r"(?:calls?|calling|called|phoning|contact\w*|messages|communications?|ring\w*|hear\w* from)"
+)
+# As in a pitch: "to stop missing your customers' calls".
+_OTHER_CALLS = r"miss|los[ei]|spam|scam|customer|client|patient|wait|answer"
 _OPTS_OUT = re.compile(
-    r"\b(?:be|get|been) (?:removed|taken off|excluded|deleted)"
+    r"\b(?:be|get|been|number|name|details) (?:removed|taken off|excluded|deleted|suppressed)"
+    r"|\b(?:withdraw|revoke) (?:your )?consent\b(?! (?:to|for) (?:\w+ ){0,2}record)"
     r"|\b(?:remove|delete|exclude|block|take) (?:you|yourself|(?:your|this) (?:phone )?"
     r"(?:number|name|details))\b(?! (?:to|through)\b)"
     r"|\boff (?:of )?(?:our|the|this|my) (?:\w+ ){0,2}list|\bremoval\b"
-    r"|\bopt(?:ed|ing)?[ -]?(?:you )?out\b|\bunsubscri|\bdo[ -]not[ -](?:call|contact)\b|\bdnc\b"
-    rf"|\b(?:stop|end|block|cease|discontinue|prevent|no more|no further|no longer|never"
+    r"|\bopt(?:ed|ing)?[ -]?(?:you )?out\b|\bunsubscri|\b(?:do[ -]not|no)[ -](?:call|contact)\b"
+    r"|\bdnc\b|\ble(?:ft|ave you) alone\b"
+    r"|\b(?:stop|end|block|cease|decline|refuse|cancel|discontinue|prevent"
+    r"|no more|no further|no longer|never"
     rf"|rather (?:we )?(?:not|didn't)|prefer (?:not|we didn't|no)|(?:not|n't) (?:wish|want|like))"
-    rf" (?!(?:this|the|your) call\b|to miss\b)(?:[\w']+ ){{0,5}}{_CALLS}\b"
+    rf" (?!(?:this|the|your) call\b)(?:(?!{_OTHER_CALLS})[\w']+ ){{0,5}}{_CALLS}\b"
+    r"(?! (?:back|today|tonight|now|right now|later)\b)"
     rf"|(?:\bnot|n't) (?:\w+ ){{0,2}}{_CALLS} (?:\w+ ){{0,2}}(?:again|any ?more)"
     r"|\bser (?:eliminad|retirad|removid|borrad)|\bde baja\b|\b(?:no|dejar de) recibir"
 )
@@ -65,9 +75,12 @@ _STAYS_IN = re.compile(
     r"|\b(?:opt[ -]?out|unsubscribe|removed|removal) (?:of|from) (?:\w+ ){0,3}"
     r"(?:record\w*|paper\w*|survey|e-?mails?|newsletter|wait\w*|queue|auto\w*pay|renewal|plan)\b"
 )
-_MAY_OPT_OUT = re.compile(r"\b(?:stop|remov\w*|list|alone|bother\w*|disturb\w*|revoke|consent)\b")
+_MAY_OPT_OUT = re.compile(
+    r"\b(?:stop(?! by| in\b| missing)|remov\w*(?! the)|(?<!waiting )list|bother\w*|disturb\w*|revoke"
+    r"|consent|enough|(?:last|final|these|future|further) (?:\w+ )?calls?)\b"
+)
 _ASKS_FOR_DIGITS = re.compile(
-    r"\b(?:enter|key in|type|punch in|input|rate|scale of|keypad|ingrese|introduzca)\b"
+    r"\b(?:enter|key in|type|punch in|input|rate|scale of|ingrese|introduzca)\b"
 )
 _CONFIRMS = re.compile(
     r"\b(?:been|are now|'re now|will be|'ll be) (?:removed|taken off|unsubscribed|opted out)"
@@ -123,7 +136,8 @@ def _pressed(entry: str, meanings: dict[str, Meaning], *, wants_digits: bool) ->
         return "unclear_key" if any(meanings.values()) and not wants_digits else None
     if "#" not in meanings:
         keys = keys.rstrip("#") or keys  # It only ends the entry.
-    meant = {meanings.get(key, meanings.get(_ANY_KEY)) for key in keys}
+    pressed = [keys] if keys in meanings else keys  # "Star nine" is one choice.
+    meant = {meanings.get(key, meanings.get(_ANY_KEY)) for key in pressed}
     if meant == {"keypad"} and not wants_digits:
         return "keypad"
     return "unclear_key" if any(meant) and len(keys) <= _MOST_STRAY_KEYS else None
@@ -141,7 +155,7 @@ def _offers(said: str) -> Iterator[tuple[str, Meaning]]:
             for key, purpose in _purposes(sentence, keys):
                 # "Would you like us to stop calling? Then press nine."
                 purpose = purpose if _FILLER.sub("", purpose) else earlier
-                yield _KEYS.get(key, key), _opts_out(purpose)
+                yield key, _opts_out(purpose)
         earlier = "" if keys else sentence
 
 
@@ -158,7 +172,8 @@ def _purposes(sentence: str, keys: list[re.Match[str]]) -> Iterator[tuple[str, s
             turn = _NEXT_PURPOSE.search(sentence, start, key.start()) if at else None
             end = turn.start() if turn else start
             purpose = sentence[end : key.start()]
-        yield key["key"], purpose
+        star = "*" if key.groupdict().get("star") else ""
+        yield star + _KEYS.get(key["key"], key["key"]), purpose
 
 
 def _opts_out(purpose: str) -> Meaning:

@@ -121,7 +121,8 @@ def _transcript(call: Json, log: list[Json]) -> list[Line] | None:
         return None if unstored or call.get("opt_out_sensitive_data_storage") is True else lines
 
     # Keys and texts are only in the log, whose order ties a key to the agent's offer.
-    if not any(word(entry.get("role")) in MEDIA for entry in log):
+    roles = [entry.get("role") for entry in log]
+    if not any(word(role) in MEDIA for role in roles if role not in ("agent", "user")):
         return lines
     speech = [said for said in lines if said["medium"] == "speech"]
     logged = read_lines([("transcript_with_tool_calls", log)], _line) or []

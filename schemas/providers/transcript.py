@@ -52,9 +52,12 @@ _NAME = r"[^\W\d][\w.'-]{0,29}(?: [\w.'#-]{1,30}(?: [A-Z][\w'-]{0,29})?)?"
 _UNKNOWN = rf"(?P<who>{_NAME}){_ASIDE} ?:(?![0-9/])"
 _UNKNOWN_LINE_LABEL = re.compile(rf"\n[^\S\n]*+{_TIME}{_UNKNOWN}")
 _UNKNOWN_INLINE_LABEL = re.compile(
-    rf"(?:\n[^\S\n]*+|(?<=[.?!|]) |(?<=\w) (?=[A-Z][a-z]+(?: \d)?: [A-Z]))"
+    rf"(?:\n[^\S\n]*+|(?<=[.?!|]) |(?<=\S) (?=[A-Z][a-z]+(?: \d)?: [A-Z]))"
     rf"{_TIME}(?![a-z]+ ){_UNKNOWN}"
 )
+
+# What may stand before the first label without being speech: a heading, or no words at all.
+_HEADING = re.compile(r"[^\n]{0,60}(?:transcript|conversation)[^\n]{0,60}|[\W\d_TZ]*", re.I)
 
 TOO_MANY_TURNS = f"the transcript is over the limit of {MAX_TURNS:,} turns"
 TOO_MUCH_TEXT = f"the transcript is over the limit of {MAX_TEXT_CHARS:,} characters"
@@ -172,22 +175,22 @@ def _labelled_lines(transcript: str) -> list[Line]:
         # The prompt comes first, and has headings of its own.
         if lines or SPEAKERS[label["who"].lower()]:
             lines += islice(_split(label, words, unknown_label), MAX_TURNS + 1)
+        if len(lines) > MAX_TURNS:
+            raise BadRecord(TOO_MANY_TURNS)
     callee = [found for found in lines if found["speaker"] == "user"]
     only_guesses = callee and all(found["speaker_guessed"] for found in callee)
-    if (
-        not labels
-        or only_guesses
-        or _UNKNOWN_LINE_LABEL.match(f"\n{transcript[: labels[0].start()]}")
-    ):
+    opening = transcript[: labels[0].start()].strip() if labels else ""
+    if not labels or only_guesses or _UNKNOWN_LINE_LABEL.match(f"\n{opening}"):
         raise BadRecord('each turn should begin with "Agent:" or "User:"')
-    return lines
+    unlabelled = None if _HEADING.fullmatch(opening) else line(None, opening, None)
+    return [unlabelled, *lines] if unlabelled else lines
 
 
 def _split(label: re.Match[str], words: str, unknown_label: re.Pattern[str]) -> Iterator[Line]:
     """The words after a known label, and after each unknown one that stands among them."""
     start = 0
     for following in chain(unknown_label.finditer(words), [None]):
-        said = words[start : following.start() if following else None].strip(" |\n\t")
+        said = words[start : following.start() if following else None].strip(" |\n\t\xa0")
         if found := line(label["who"], said, _time(label)):
             yield found
         if following:

@@ -103,6 +103,9 @@ async def test_the_key_suppresses_and_is_not_kept(shape):
         ("You can have us remove your number by pressing pound.", "#", "1"),
         ("Press 2 if you no longer wish to receive these calls.", "22", "1"),
         ("Press 1 to stay on the line. Press 9 to be taken off.", "9#", "1"),
+        ("Pressing nine will remove you from our list.", "9", "1"),
+        ("Press nine or say 'remove me' to be taken off the list.", "9", "1"),
+        ("Press star 9 to be removed.", "*9", "1"),
         ("Para no recibir más llamadas, oprima el nueve.", "9", "1"),
     ],
 )
@@ -124,6 +127,8 @@ def test_only_the_key_that_was_offered_opts_out(offer, opts_out, does_not):
         (("A: Press 1 to book, or say stop to be removed.", "K: 1"), None),
         (("A: Press 1 to opt out of call recording.", "K: 1"), None),
         (("A: If you do not want to be removed, press 1.", "K: 1"), None),
+        (("A: Press 6 to make this our last call.", "K: 6"), "unclear_key"),
+        (("A: To stop missing customer calls, press 1.", "K: 1"), None),
         (("A: Press 3 to end this call.", "K: 3"), None),
     ],
 )
@@ -238,6 +243,20 @@ def test_a_label_of_any_form_starts_a_turn(label):
     turns = read_call({"id": 1, "transcript": transcript}).turns
     assert [turn.speaker for turn in turns] == ["user", "agent", "user"]
     assert turns[-1].text == "Never again."
+
+
+@pytest.mark.parametrize(
+    ("transcript", "guessed"),
+    [
+        ("Stop calling me!\nAgent: Sorry?\nUser: Bye.", ["Stop calling me!"]),
+        ("Call transcript, 1 December\nAgent: Hello?\nUser: Bye.", []),
+        ("- User: Yes?\n- Agent: Hello.\n- Caller: Never again.", ["Never again."]),
+        ("[9:00:01.5] User: Yes? [9:00:02.5] Agent: Hi [9:00:04.5] Caller: Never.", ["Never."]),
+    ],
+)
+def test_no_speech_in_a_text_is_dropped(transcript, guessed):
+    turns = read_call({"id": 1, "transcript": transcript}).turns
+    assert [turn.text for turn in turns if turn.speaker_guessed] == guessed
 
 
 @pytest.mark.parametrize("written", [None, "anonymous", "020 7946 0958", "555-0122"])
