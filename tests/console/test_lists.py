@@ -7,6 +7,8 @@ from aftercall.commands.rehearsal import rehearsal_calls
 from aftercall.web.console import browsing
 from aftercall.web.console.figures import Accuracy
 from schemas.messages import Order
+from streams.metrics import Metrics
+from streams.model.local.status import load_and_report
 from tests.console.client import MAILBOX, Console
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, UNCLEAR, WRONG_NUMBER, retell
 
@@ -154,4 +156,25 @@ async def test_more_calls_do_not_make_the_first_pages_ask_for_more(
         assert [(await local.open(path)).status for path in ("/", "/calls")] == [200, 200]
         costs.append(list(asked))
     assert costs[0] == costs[1]
-    assert {name for name, _ in asked} == {"ZCOUNT", "ZREVRANGEBYSCORE", "MGET", "EVAL", "HMGET"}
+    assert {name for name, _ in asked} == {
+        "ZCOUNT",
+        "ZREVRANGEBYSCORE",
+        "GET",
+        "MGET",
+        "EVAL",
+        "HMGET",
+    }
+
+
+async def test_every_page_says_when_the_local_model_is_missing(store, local):
+    class Unfetchable:
+        try_every_s = 30
+
+        def __init__(self, cause):
+            self.keep_loading = lambda on_missing: on_missing(cause)
+
+    for cause in ("the hub did not answer", None):
+        await load_and_report(Unfetchable(cause), store, Metrics())
+        for path in ("/", "/queue"):
+            text = (await local.open(path)).text
+            assert ("local model is missing" in text and "did not answer" in text) == bool(cause)

@@ -13,6 +13,7 @@ from aftercall.web.console.rendering import link, render
 from aftercall.web.console.review_queue import ReviewQueue
 from aftercall.web.console.sessions import COOKIE, LIFETIME_S, Session, Sessions
 from aftercall.web.service import Served, Service, read_limited, require_local
+from streams.model.local.status import why_missing
 from streams.state import indexes
 from streams.state.tables import Tables
 
@@ -86,8 +87,10 @@ class Context:
         return fields, self.sessions.accepts_token(self.session, fields.pop("csrf", ""))
 
     async def page(self, template: str, status: int = 200, /, **values: object) -> Response:
-        queued = (await self.tables.counts([indexes.QUEUE]))[0] if self.is_signed_in else 0
-        return self.page_without_store(template, status, queued=queued, **values)
+        if self.is_signed_in:
+            [values["queued"]] = await self.tables.counts([indexes.QUEUE])
+            values["local_model_missing"] = await why_missing(self.tables.store)
+        return self.page_without_store(template, status, **values)
 
     def page_without_store(self, template: str, status: int, /, **values: object) -> Response:
         response = render(

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException as RoutingError
 from aftercall.web.console.context import Context, SignInFirst, context_of, redirect
 from aftercall.web.console.rendering import render
 from schemas.base import BadRecord
-from streams.errors import Unavailable
+from streams.errors import Refusal, Unavailable
 
 log = structlog.get_logger()
 
@@ -65,8 +65,13 @@ async def _respond(handle: Callable[[Request], Awaitable[Response]], request: Re
         response = _problem(request, error.status_code, error.detail)
     except ValidationError as error:
         response = _problem(request, 400, str(BadRecord.from_validation(error)))
-    except (Unavailable, TimeoutError):
-        response = _problem(request, 503, "The broker or the store is away. Try again in a moment.")
+    except (BadRecord, Refusal) as error:
+        response = _problem(request, 409, f"Nothing was changed: {error}.")
+    except (Unavailable, TimeoutError) as error:
+        cause = f" The cause: {error}." if str(error) else ""
+        response = _problem(
+            request, 503, f"The broker or the store is away. Try again soon.{cause}"
+        )
     except Exception as error:
         log.error("a console page failed", path=request.url.path, error=error)
         response = _problem(request, 500, "The server's log has the cause.")
