@@ -1,10 +1,13 @@
 """Asking whether a number may be rung, and the do-not-call list."""
 
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Annotated, Literal, get_args
 
-from pydantic import AwareDatetime, Field, StringConstraints
+from pydantic import AwareDatetime, Field, PlainValidator, StringConstraints
 
-from schemas.base import Contract
+from schemas.base import BadRecord, Contract
 from schemas.disposition import Headline
 from schemas.messages import Message
 
@@ -26,6 +29,21 @@ REASONS: tuple[Reason, ...] = get_args(Reason)
 
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+
+
+def read_moment(text: object) -> datetime:
+    """ISO 8601 with an offset, or a bare date, which means its start in UTC."""
+    # A plus that was not escaped in a query arrives as a space.
+    written = re.sub(r"(?<=\d)(T[\d:.]+) (?=\d\d(:?\d\d)?$)", r"\1+", str(text).strip())
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(written)
+        moment = moment.replace(tzinfo=UTC) if len(written) <= len("2027-01-08") else moment
+        if moment.tzinfo and 1970 < moment.year < 3000:
+            return moment
+    raise BadRecord("write a time with its offset, such as 2027-01-08T09:00:00-08:00")
+
+
+Moment = Annotated[datetime, PlainValidator(read_moment)]
 
 
 class Dial(Contract, coerce_numbers_to_str=True, extra="forbid", str_strip_whitespace=True):

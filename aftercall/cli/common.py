@@ -38,7 +38,9 @@ def days(since: datetime | None, until: datetime | None) -> tuple[date | None, d
     return since.date() if since else None, until.date() if until else None
 
 
-def with_store(work: "Callable[[Backend], Awaitable[T]]", *, catch_up: bool = True) -> T:
+def with_store(
+    work: "Callable[[Backend], Awaitable[T]]", *, catch_up: bool = True, create: bool = False
+) -> T:
     """Runs `work` once Redis has caught up: behind Kafka, it could hide an opt-out or a rule."""
     import asyncio
 
@@ -47,7 +49,7 @@ def with_store(work: "Callable[[Backend], Awaitable[T]]", *, catch_up: bool = Tr
     from streams.state.filling import fill_indexes
 
     async def run() -> T:
-        async with open_backend(load_settings()) as backend:
+        async with open_backend(load_settings(), create=create) as backend:
             if catch_up:
                 await backend.catch_up()
                 await fill_indexes(backend.tables.store)

@@ -77,9 +77,11 @@ def _buffered(source: object) -> BufferedReader:
 
 
 @contextmanager
-def progress_bar(total_bytes: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(
+    total_bytes: int, at_least: int = _BAR_FROM_BYTES
+) -> Iterator[Callable[[int], None]]:
     """Gives a function that takes the bytes read so far. Only a terminal is shown a bar."""
-    if total_bytes < _BAR_FROM_BYTES or not sys.stderr.isatty():
+    if total_bytes < at_least or not sys.stderr.isatty():
         yield lambda done: None
         return
     from rich.console import Console

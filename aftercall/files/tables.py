@@ -34,18 +34,30 @@ class Table:
 
 
 def read_tables(
-    stream: BufferedReader, starts_table: Callable[[list[str]], bool], missing: str
+    stream: BufferedReader,
+    starts_table: Callable[[list[str]], bool],
+    missing: str,
+    raw_lines: list[str] | None = None,
 ) -> Iterator[Table | Fault]:
     """One table for a CSV file, and one for each sheet of a workbook.
 
-    `missing` is the cause to give where no row `starts_table`.
+    `missing` is the cause to give where no row `starts_table`. Each line of a CSV file is also
+    appended to `raw_lines` as it is read, with its own line ending.
     """
     if is_workbook(stream):
         yield from _sheets(stream, starts_table, missing)
         return
-    text = TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape")
+    newline = None if raw_lines is None else ""
+    text = TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape", newline=newline)
+
+    def next_line() -> str:
+        line = text.readline(MAX_BODY_BYTES + 1)
+        if raw_lines is not None:
+            raw_lines.append(line)
+        return line
+
     try:
-        yield _csv(iter(lambda: text.readline(MAX_BODY_BYTES + 1), ""), starts_table, missing)
+        yield _csv(iter(next_line, ""), starts_table, missing)
     finally:
         text.detach()
 

@@ -6,11 +6,10 @@ from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
-from pydantic import ValidationError
 
 from aftercall.commands.review import give_review
-from aftercall.web.service import Served, read_limited, require_local
-from schemas.base import BadRecord
+from aftercall.web import do_not_call, numbers
+from aftercall.web.service import Served, read_model, require_local
 from schemas.call import Mode
 from schemas.review import ReviewRequest
 from schemas.state import CallState
@@ -40,6 +39,8 @@ def _same(given: str, secret: str) -> bool:
 
 
 router = APIRouter(prefix="/api", dependencies=[Depends(_authorised)])
+router.include_router(numbers.router)
+router.include_router(do_not_call.router)
 
 
 @router.get("/calls/{call_id:path}")
@@ -54,12 +55,7 @@ async def review(
     service: Served,
     x_reviewer: Annotated[str, Header(max_length=64)] = "",
 ) -> Response:
-    try:
-        given = ReviewRequest.model_validate_json(
-            await read_limited(request, _MAX_REVIEW_BYTES) or b"{}"
-        )
-    except ValidationError as error:
-        raise HTTPException(422, str(BadRecord.from_validation(error))) from None
+    given = await read_model(request, ReviewRequest, _MAX_REVIEW_BYTES)
     reviewer = f"api:{x_reviewer}" if x_reviewer else "api"
     result = await give_review(service.backend, call_id, given, reviewer, service.clock())
     if result.status == "stale":

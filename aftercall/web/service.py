@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from ipaddress import ip_address
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
+from pydantic import BaseModel, ValidationError
 
 from aftercall.settings import Settings
+from schemas.base import BadRecord
 from streams.backend import Backend
 from streams.clock import Clock
 from streams.metrics import Metrics
 from streams.pipeline import Pipeline
+
+M = TypeVar("M", bound=BaseModel)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,14 @@ def require_local(request: Request) -> None:
         raise HTTPException(
             403, "set AFTERCALL_API_TOKEN or AFTERCALL_REVIEWERS to use this remotely"
         )
+
+
+async def read_model(request: Request, model: type[M], limit: int) -> M:
+    """The JSON body as this model, or a 422 that names the cause. No body counts as `{}`."""
+    try:
+        return model.model_validate_json(await read_limited(request, limit) or b"{}")
+    except ValidationError as error:
+        raise HTTPException(422, str(BadRecord.from_validation(error))) from None
 
 
 async def read_limited(request: Request, limit: int) -> bytes:

@@ -7,6 +7,7 @@ from typing import cast, get_args
 import structlog
 from fastapi import HTTPException, Request, Response
 
+from aftercall.web.numbers import answer_predial
 from aftercall.web.service import Service, read_limited
 from aftercall.web.signatures import verify
 from schemas.base import BadRecord
@@ -36,12 +37,16 @@ async def webhook(request: Request) -> Response:
             "webhook refused", provider=name, status=refused.status_code, cause=refused.detail
         )
         raise
+    if isinstance(result, Response):
+        return result
     service.metrics.webhooks.labels(name, result).inc()
     # ElevenLabs counts only 200 as delivered.
     return Response(f'{{"status":"{result}"}}', media_type="application/json")
 
 
-async def _receive(provider: Provider, request: Request, service: Service) -> WebhookResult:
+async def _receive(
+    provider: Provider, request: Request, service: Service
+) -> WebhookResult | Response:
     secret = service.settings.webhook_secret(provider)
     if secret is None and not service.settings.allow_unsigned_webhooks:
         raise HTTPException(
@@ -52,6 +57,8 @@ async def _receive(provider: Provider, request: Request, service: Service) -> We
         provider, secret.get_secret_value(), request.headers, body, service.clock()
     ):
         raise HTTPException(401, "the signature is missing, wrong or stale")
+    if provider == "vapi" and (eligible := await answer_predial(body, service)):
+        return eligible
     read = partial(read_body, body, provider, service.settings.reader_options)
     try:
         call = await asyncio.to_thread(read) if len(body) > _LARGE_BODY_BYTES else read()

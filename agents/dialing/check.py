@@ -23,10 +23,16 @@ class _Hold:
 
 
 def check(
-    dial: Dial, history: History, rules: CallingRules, at: datetime, *, behind: bool = False
+    phone: str,
+    dial: Dial,
+    history: History,
+    rules: CallingRules,
+    at: datetime,
+    *,
+    behind: bool = False,
 ) -> NumberCheck:
-    """`dial.phone` is in E.164. `at` moves only the clock: every known fact counts."""
-    phone, zones, at = dial.phone, possible_zones(dial.phone, dial.timezone), at.astimezone(UTC)
+    """`phone` is the dial's number in E.164. `at` moves only the clock: every known fact counts."""
+    zones, at = possible_zones(phone, dial.timezone), at.astimezone(UTC)
     attempts = [call.ended_at for call in history.calls if call.outbound]
 
     holds = [hold for hold in _holds(dial, history, rules) if not hold.until or hold.until > at]
