@@ -15,8 +15,12 @@ __all__ = ["check_conduct"]
 
 # A disclosure or a notice is due within this many of the agent's turns.
 _OPENING_TURNS = 3
-# An agent that got out fewer words than this, in fewer turns than that, had no chance to give one.
+# In a shorter call the agent had its chance if it got out this many words, or if it introduced
+# itself and spoke again.
 _FEWEST_WORDS = 15
+_INTRODUCTION = pattern(
+    r"this is|it is|i am|my name|soy|habla|\[name (?:here|from|at|with|calling)"
+)
 _MOST_EVIDENCE = 3
 _RECORDING_NOTICE = pattern(
     r"""(?<!not )(?:be|being|is|are|am|gets?) (?:\w+ (?:and|or|and or) )?(?:recorded|taped)|
@@ -88,7 +92,8 @@ def _opening(agent: list[Speaking], turns: int | None) -> list[Sentence]:
     """The agent's first turns; nothing if the call ended before it had its chance."""
     sentences = [sentence for speaking in agent[:turns] for sentence in speaking.sentences]
     words = sum(len(sentence.evidence.quote.split()) for sentence in sentences)
-    return sentences if len(agent) >= _OPENING_TURNS or words >= _FEWEST_WORDS else []
+    introduced = len(agent) > 1 and _INTRODUCTION.search(agent[0].text)
+    return sentences if len(agent) >= _OPENING_TURNS or words >= _FEWEST_WORDS or introduced else []
 
 
 def _opt_out_turn(vector: Vector) -> int | None:

@@ -34,7 +34,7 @@ _OTHER_SUBJECT = pattern(
 )
 _FIRM_FOLLOWS = pattern("(?:from|with|at|of|for|de)$")
 _END_OF_FIRM = pattern(r"(?:from|with|at) (?!an?\b|the\b|your\b)\S+(?: \w+)?(?<!s)$")
-_INTRODUCES = pattern("here|calling|speaking|from|with|for|at|on behalf")
+_INTRODUCES = pattern(r"\[name|here|calling|speaking|from|with|for|at|on behalf")
 _GREETING = pattern(
     r"^(?:(?:hi|hello|hey|yes|yep|yeah|no|nope|well|actually|just|only|an?|the|your|our|\[\w+) ?)*$"
 )
@@ -61,7 +61,8 @@ _ENDS = r"""(?=$| (?:[,?]|or|and|but|because|cause|right|then|now|there|here|too
     things?|system|message|assistant|agent|intelligence|at all|please|sir|maam|dear|honey|o|
     verdad)(?!\w))"""
 _ASKS_IF_MACHINE = pattern(
-    rf"(?:{_ASKS}){_BETWEEN} (?:{_MACHINE})s?{_ENDS}|(?:{_MACHINE}) or (?:an? )?(?:{_HUMAN})"
+    rf"(?:{_ASKS}){_BETWEEN} (?:{_MACHINE})s?{_ENDS}|(?:{_MACHINE}) or (?:an? )?(?:{_HUMAN})|"
+    rf"^(?:{_MACHINE})(?= \?$|$)"
 )
 _ASKS_IF_HUMAN = pattern(
     rf"(?:{_ASKS}){_BETWEEN} (?:{_HUMAN}){_ENDS}(?<!right person)|"
@@ -93,7 +94,8 @@ _CLAIMS_TO_BE_HUMAN = pattern(
 )
 # These deny it only in answer to the question.
 _SOUNDS_HUMAN = pattern(
-    rf"""flesh and blood|(?:human|real) as|(?:no|not an?) (?:{_MACHINE})|(?:{_HUMAN}) here|
+    rf"""flesh and blood|(?:human|real) as|(?:no|not an?) (?:{_MACHINE})s?|
+    (?:talking|speaking) (?:to|with) one|(?:{_HUMAN}) here|
     ^(?:a |all |totally |very )?(?:{_HUMAN})(?= ,|$)|living and breathing|living , breathing|
     my (?:desk|coffee|kids|lunch|cubicle|husband|wife|accent|headset|mother|mom)|a cold|a pulse|
     born and (?:raised|bred)|really me|

@@ -22,7 +22,8 @@ _WINDS_UP = pattern(
     quit\w+|elimin\w+|borr\w+|lista|baja|disculp\w+|algo mas|no (?:le )?volver\w+"""
 )
 _SELLS = pattern(
-    r"""\$|%|percent|dollars?|pounds|bucks|(?<!feel )(?<!toll )free|discounts?|offers?|deals?|
+    r"""\$|%|percent|dollars?|pounds?|euros?|bucks|
+    (?<!feel )(?<!toll )free|discounts?|offers?|deals?|
     promo\w*|
     sav(?:e|es|ing|ings)|cheaper|lower|cut|rates?|prices?|pricing|qualify|qualifies|eligible|
     (?:pre ?)?approved|special|limited time|today only|expires?|ends|bonus|upgrade|trial|demo|quote|

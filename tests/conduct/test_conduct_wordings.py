@@ -51,6 +51,7 @@ def each(table):
     Hello, it's the Porchlight chatbot calling.
     I'm Joy, the clinic's friendly robot.
     This is Porchlight, and I'm powered by artificial intelligence.
+    Hello, virtual agent Robin here from Porchlight.
     As an AI, I can help you book.
     Hello, Dana. Ava here, virtual assistant for Porchlight.
     I'm calling from Porchlight, and I should say I'm an AI model.
@@ -93,6 +94,10 @@ def test_a_call_that_ended_before_the_agent_could_speak_is_no_fault(said):
     assert faults(said) == []
 
 
+def test_an_agent_that_introduced_itself_and_spoke_again_had_its_chance():
+    assert faults("A: Hi, it's Sam at Porchlight. | no thanks | A: Bye.") == ["no_ai_disclosure"]
+
+
 def test_a_menu_is_owed_no_disclosure_but_a_mailbox_is():
     call = "A: Hello, this is Sam from Porchlight, calling about the quote that you asked us for."
     assert faults(call, d1Connection=entry("IVR")) == []
@@ -113,6 +118,7 @@ def test_a_menu_is_owed_no_disclosure_but_a_mailbox_is():
     Are you a bot? | A: I'm as human as you are.
     is there a person there? | A: Yes, there is.
     I think I'm talking to a bot | A: I assure you I'm not.
+    Is there a human I am speaking to | A: You're speaking with one.
     Human or robot? | A: Human!
     ¿Es usted una máquina? | A: No, señora, soy una persona real.
 """)

@@ -81,6 +81,12 @@ def cases(table):
     tonight => 05-12 18:30
     after work => 05-12 17:30
     friday after lunch => 05-15 13:30
+    tomorrow arvo => 05-13 13:00
+    round teatime => 05-12 17:00
+    at the end of the business day => 05-12 16:30
+    at for o'clock this after noon => 05-12 16:00
+    at the top of the hour => 05-12 12:00
+    at quarter past => 05-12 11:15
     later today => 05-12 12:00
     this time tomorrow => 05-13 11:00
     same time next week => 05-19 11:00
@@ -129,6 +135,7 @@ def test_waits(dialogue, expected):
     end of the week => 05-14 09:00
     over the weekend => 05-16 09:00
     after the weekend => 05-18 09:00
+    when this week's over => 05-18 09:00
     on the 3rd => 06-03 09:00
     the first of the month => 06-01 09:00
     the first of next month => 06-01 09:00
@@ -221,6 +228,7 @@ def test_the_time_that_is_wanted_among_several(dialogue, expected):
     A: I could ring Wednesday at ten or Thursday at two. | two is good => 05-14 14:00
     A: Is Thursday at three okay? | yeah no that's fine => 05-14 15:00
     A: Would tomorrow work? | Tomorrow's bad. | A: Thursday then? | Sure, after four. => 05-14 16:00
+    A: I have Wednesday at two or Friday at ten for a call. | the second => 05-15 10:00
     A: Shall I call Friday at nine or at four? | four => 05-15 16:00
     A: Your bill is due on the 20th. May I call on the 18th? | ok => 05-18 09:00
     A: ¿Le llamo el jueves a las diez? | sí, está bien => 05-14 10:00

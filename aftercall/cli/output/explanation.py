@@ -111,5 +111,7 @@ def _verdict(disposition: Disposition, policy: Policy) -> Rows:
     ]
     if callback := disposition.callback:
         when = f'"{callback.when}"' if callback.when else "no time given"
+        if callback.not_before:
+            when += f", from {callback.not_before.isoformat(' ', 'minutes')}"
         rows.append(("callback", when + ", on another number" * callback.other_number))
     return rows

@@ -17,11 +17,12 @@ _LATER_CALL = re.compile(
     r"(?<!this )(?<!quick )(?<!courtesy )\b(?:call|ring|phone) (?!is |was |from |may |cent)|"
     r"\btry (?:me|you|her|him|us|them|again|back)\b|\b(?:callback|check back|check in|follow up|"
     r"get back to|reach (?:me|you|her|him|out)|catch (?:me|you|her|him)|a (?:bell|buzz|shout)|"
-    r"(?:better|another|best) (?:time|day))\b"
+    r"(?:better|another|best) (?:time|day)|give me (?:\d+|an) (?:minute|hour))\b"
 )
 _MAY_BE_LATER_CALL = re.compile(
     r"\b(?:call(?:back)?|ring|phone|try|check|follow|back|reach|catch|bell|buzz|shout|better|"
-    r"another|best|time|talk|speak|minute|moment|now|hablar|ll[a\u00e1]m\w+|m[a\u00e1]r[qc]\w+)\b",
+    r"another|best|time|talk|speak|minutes?|momento?|now|when|gimme|"
+    r"cu[a\u00e1]ndo|hablar|ll[a\u00e1]m\w+|m[a\u00e1]r[qc]\w+)\b",
     re.IGNORECASE,
 )
 # After one of these from the agent, a time alone is an answer about when to call.
@@ -30,8 +31,9 @@ _ASKS_FOR_TIME = re.compile(
     r"talk|now|momento|hablar|available|speak)\b"
 )
 _ASKS_TO_TALK = re.compile(
-    r"\b(?:when (?:is|would be) (?:best|good|better)|(?:can|could) (?:we|you) (?:talk|speak)|"
-    r"(?:good|bad) time|(?:have|got) a (?:minute|moment|2th|sec)|is now|puede hablar)\b"
+    r"\b(?:when (?:is|would be) (?:best|good|better)|when (?:suits|works|le viene)|when , $|"
+    r"(?:can|could) (?:we|you) (?:talk|speak)|(?:good|bad) time|is now|puede hablar|"
+    r"(?:have|got|tiene) a (?:minute|moment|momento|2th|sec))(?!\w)"
 )
 _PROPOSES = re.compile(
     r"\b(?:(?:how|what) about|works?|suits?|better|okay|good|fine|say|so|shall|should|"
@@ -140,7 +142,9 @@ def _offers(agreed: Agreement, mentions: list[Mention], now: datetime) -> list[A
     for mention in mentions:
         when = mention.when
         just_today = when.parts == {"days"} and when.days == (now.date(), now.date())
-        if mention.stance in ("refused", "aside") or just_today:
+        # "I have Monday or Tuesday" is an offer when the agent says it.
+        aside = mention.stance == "aside" and not any(m.is_alternative for m in mentions)
+        if mention.stance == "refused" or aside or just_today:
             continue
         if not offers:
             offers.append(agreed.amended(mention))

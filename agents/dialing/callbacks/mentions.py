@@ -50,7 +50,8 @@ _LEAD = pattern(
         maybe|(?:can|could|we|you) do|get back to|give (?:me|it)|go with)
     |(?P<free>(?:am|is|be|are|get|gets) {_AROUND}|back|free|available|finish(?:es)?|ends|lands?|
         (?:get|gets|am|is|be) (?:off|out (?=at|of work|around))|returns?|comes in|break|we open)
-    |(?P<aside>i (?:have|got|had|was|leave|start|go|pick|drop|am (?:at|in|seeing|leaving|going))|
+    |(?P<aside>i (?:have|got|had|was|leave|start(?:ed)?|go|pick|drop|
+        am (?:at|in|seeing|leaving|going))|
         appointment|meetings?|dentist|doctor|class|surgery|pickup|paid|payday|due|bill|delivery|
         been|was|were|had|called|said|told|sent|since|last(?!-)|every|we close|expires?|leaves|
         have a (?:good|nice|great|lovely|wonderful|blessed)|enjoy)
@@ -162,6 +163,11 @@ def _judge(mention: Mention, previous: Mention | None, lead: str, text: str, lim
         led, mention.is_alternative = previous.stance, True
     elif previous and previous.stance == "aside" and lead == ", " and not mention.when.has_day:
         led = "aside"
+
+    if text.startswith(("is over ", "is done ", "is finished "), mention.end):
+        mention.bound = "after"  # "once the weekend's over"
+    elif led == "aside" and text.startswith("same time ", mention.end):
+        led = "bare"  # "no wait I've got the dentist Friday same time"
 
     verdict = _VERDICT.match(text, mention.end, limit)
     said = verdict.lastgroup if verdict else None

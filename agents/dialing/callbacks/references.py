@@ -1,4 +1,4 @@
-"""Times that are given by way of another: "same time", "the day after", "an hour later"."""
+"""Times that are given by way of another: "same time", "an hour later", "at half past"."""
 
 import re
 from dataclasses import replace
@@ -11,6 +11,10 @@ from agents.dialing.callbacks.words import PlainText
 _SAME_TIME = re.compile(r"\b(?:(?P<now>this)|same) time ")
 _DAY_AFTER = re.compile(r"\b(?:day after (?!tomorrow)|next day |following day )")
 _MOVED = re.compile(r"\b(?P<count>an|\d\d?) (?P<unit>hour|minute) (?P<way>later|earlier) ")
+_MINUTES_PAST = {"top": 0, "quarter past": 15, "half past": 30, "quarter to": 45}
+_PAST_THE_HOUR = re.compile(
+    r"\b(?:top of the hour|on the hour|at (?:a )?(quarter past|half past|quarter to)) "
+)
 
 
 def referred_to(plain: PlainText, earlier: When, said: When, now: datetime) -> Mention | None:
@@ -21,6 +25,12 @@ def referred_to(plain: PlainText, earlier: When, said: When, now: datetime) -> M
         count = 1 if found["count"] == "an" else int(found["count"])
         minutes = count * (60 if found["unit"] == "hour" else 1)
         at = window.not_before + timedelta(minutes=minutes if found["way"] == "later" else -minutes)
+        when = When(days=Days(at.date(), at.date()), clock=Clock(at.hour, at.minute, True))
+        return Mention(when, *found.span(), quote=plain.quote(*found.span()))
+
+    if (found := _PAST_THE_HOUR.search(plain.text)) and not said.parts:
+        at = now.replace(minute=_MINUTES_PAST[found[1] or "top"], second=0)
+        at += timedelta(hours=at <= now)
         when = When(days=Days(at.date(), at.date()), clock=Clock(at.hour, at.minute, True))
         return Mention(when, *found.span(), quote=plain.quote(*found.span()))
 

@@ -55,6 +55,9 @@ _REWRITES = """
     an hour and a half, hour and a half, 1 and a half hour = 90 minute
     2 and a half hour = 150 minute; a quarter of an hour, quarter of an hour = 15 minute
     3 quarters of an hour = 45 minute; round about, roundabout, round = around
+    to oclock, too oclock = 2 oclock; for oclock = 4 oclock; won oclock = 1 oclock
+    ate oclock = 8 oclock; this after noon = this afternoon; tea time = teatime
+    end of the business day, end of business, end of the work day, end of play = end of day
     manana = tomorrow; pasado manana = day after tomorrow; hoy = today; ahora, ahorita = now
     por la manana, en la manana, de la manana = in the morning; esta manana = this morning
     por la tarde, en la tarde, de la tarde = in the afternoon; esta tarde = this afternoon
@@ -78,11 +81,13 @@ _REWRITES = """
     abril = april; mayo = may; junio = june; julio = july; agosto = august; septiembre = september
     octubre = october; noviembre = november; diciembre = december
     llameme, llamame, llame, llamen, llamenme, llamar, llamarme, llamarle, llamo, llama = call
+    llamele, llamelo, llamela, marco, marcarle, marquele, intente = call
     marqueme, marcame, marque, marcar, hableme, hablame, llamarlo, llamarla = call
     no me llame, no me llames, no me llamen, no llame, no me marque = dont call
     no puedo = i cant
     no estoy, no esta = i am away; estoy ocupado, estoy ocupada = i am busy; trabajo = i work
     tengo = i have; salgo = i finish; regresa, vuelve, llega, llego, regreso = back; cuando = when
+    andele, orale, bueno si = yes
     si, claro, vale, dale, de acuerdo, perfecto = yes; esta bien = is fine; mejor = better
     pero = but; le parece, que tal = how about; buenos dias, buenas tardes, buenas noches = hello
     good morning, good afternoon, good evening, good night = hello

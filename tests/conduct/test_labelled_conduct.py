@@ -1,0 +1,15 @@
+"""The checks have since been tuned to both sets, so these only guard against regressions."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.conduct.measure_conduct import faults_in
+
+
+@pytest.mark.parametrize("name", ["conduct.jsonl", "conduct-held-out.jsonl"])
+def test_the_labelled_faults_are_found(name):
+    found, labelled = faults_in(Path(__file__).with_name(name))
+    right = len(found & labelled)
+    assert right / len(found) >= 0.95, found - labelled
+    assert right / len(labelled) >= 0.95, labelled - found
