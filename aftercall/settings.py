@@ -69,5 +69,7 @@ def load_settings() -> Settings:
         first = error.errors(include_input=False)[0]
         problem = first["msg"].removeprefix("Value error, ")
         if first["loc"]:
-            problem = f"AFTERCALL_{str(first['loc'][0]).upper()}: {problem}"
+            name, *inside = (part for part in first["loc"] if isinstance(part, str))
+            setting = name if name.isupper() else f"AFTERCALL_{name.upper()}"
+            problem = ": ".join([setting, *inside, problem])
         raise Refusal(problem) from None

@@ -11,6 +11,7 @@ from schemas.numbers import ListBatch
 from schemas.rules import Rule
 from streams.metrics import Stage
 from streams.outbox import EventPage
+from streams.state.deliveries import Deliveries
 from streams.state.do_not_call import StoredEntry
 from streams.state.tables import Tables
 
@@ -28,6 +29,7 @@ class Backend(Protocol):
     `Unavailable`."""
 
     tables: Tables
+    deliveries: Deliveries
     # Whether `calls_to` also finds calls that are accepted and not yet stored.
     searches_backlog: bool
 

@@ -61,6 +61,22 @@ class Metrics:
         self.daily_cap = self._gauge(
             "model_daily_cap_usd", "The spend at which the model is no longer asked that day."
         )
+        # These have series only for the webhook endpoints that are set.
+        self.endpoint_served = self._gauge(
+            "endpoint_served", "1 while some process delivers webhooks to it.", endpoint=()
+        )
+        self.endpoint_events = self._gauge(
+            "endpoint_events",
+            "Events that it has yet to accept: unread, waiting for a retry, or failed for good.",
+            endpoint=(),
+            state=(),
+        )
+        self.endpoint_behind = self._gauge(
+            "endpoint_behind_seconds", "The age of its oldest unread or waiting event.", endpoint=()
+        )
+        self.endpoint_missed = self._gauge(
+            "endpoint_missed", "1 if events left the outbox before it was sent them.", endpoint=()
+        )
 
         # This process.
         self.store_up = self._gauge("store_up", "1 if Redis answered this scrape.")
@@ -77,6 +93,9 @@ class Metrics:
             "Webhook requests.",
             provider=get_args(Provider),
             result=get_args(WebhookResult),
+        )
+        self.endpoint_requests = self._counter(
+            "endpoint_requests", "Outgoing webhook requests.", endpoint=(), result=()
         )
         self.calls = self._counter(
             "calls",

@@ -18,6 +18,8 @@ class BadCursor(ValueError):
 class EventPage:
     # Each is a CloudEvent, byte for byte as it was stored. A call's revisions are in order.
     events: list[bytes]
+    # The cursor that follows each of them.
+    cursors: list[str]
     next: str
     # Retention has removed events that came after the cursor. The page starts at the oldest left.
     cursor_expired: bool = False

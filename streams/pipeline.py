@@ -8,6 +8,7 @@ from streams.clock import Clock, every
 from streams.metrics import STAGES, Metrics
 from streams.model.local.status import load_and_report
 from streams.steps import Steps
+from streams.webhooks.worker import EndpointWorker
 from streams.workers.learner import Learner
 from streams.workers.model_queue import ModelWorker
 from streams.workers.upkeep import Upkeep
@@ -32,6 +33,10 @@ class Pipeline:
         self._metrics = metrics
         self._clock = clock
         self._model_worker = ModelWorker(backend, steps, clock)
+        self._endpoints = [
+            EndpointWorker(name, backend, steps.settings, metrics, clock)
+            for name in steps.settings.endpoints
+        ]
 
     @property
     def stuck_for_s(self) -> float:
@@ -43,6 +48,11 @@ class Pipeline:
             if "extraction" in self._roles and (local_model := self._steps.local_model).is_on:
                 store = self.backend.tables.store
                 tasks.create_task(load_and_report(local_model, store, self._metrics))
+            for endpoint in self._endpoints:
+                tasks.create_task(endpoint.measure())
+                if "aggregation" in self._roles:
+                    await endpoint.enrol()
+                    tasks.create_task(endpoint.deliver())
             tasks.create_task(self.driver.run())
             tasks.create_task(every(0.25, self._measure_ages))
             while not self.driver.working:
@@ -58,7 +68,7 @@ class Pipeline:
 
     async def drain(self) -> None:
         """Take no more calls, and finish those in hand."""
-        await self._model_worker.drain()
+        await asyncio.gather(self._model_worker.drain(), *(e.drain() for e in self._endpoints))
         await self.driver.drain()
 
     async def _measure_ages(self) -> None:

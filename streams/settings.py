@@ -34,6 +34,7 @@ from schemas.disposition import HOLDING_FLAGS, FlagName, Headline, NextAction
 from schemas.markers import MarkerVersion
 from schemas.providers.options import ReaderOptions
 from schemas.providers.phones import DEFAULT_REGION, REGIONS
+from schemas.webhooks import Endpoint, EndpointsByName, EndpointUrl, SigningSecrets
 
 
 def _split(value: object) -> object:
@@ -141,6 +142,15 @@ class PipelineSettings(BaseSettings):
     model_concurrency: PositiveInt = 64
     model_daily_cap_usd: NonNegativeFloat = 100
 
+    # Outgoing webhooks
+    webhook_url: EndpointUrl | None = None
+    webhook_secrets: Annotated[SigningSecrets, NoDecode] = Field(
+        default=(), validation_alias="AFTERCALL_WEBHOOK_SECRET"
+    )
+    webhook_endpoints: Annotated[EndpointsByName, NoDecode] = {}
+    webhook_timeout_s: PositiveFloat = 15
+    webhook_retry_hours: PositiveFloat = 72
+
     # Review
     review_timeout_hours: PositiveFloat = 48
     review_sample: float = Field(default=0.02, ge=0, le=1)
@@ -171,6 +181,25 @@ class PipelineSettings(BaseSettings):
         if self.won & self.lost:
             raise ValueError("AFTERCALL_WON and AFTERCALL_LOST share a headline")
         return self
+
+    @model_validator(mode="after")
+    def _can_sign_webhooks(self) -> Self:
+        if bool(self.webhook_url) != bool(self.webhook_secrets):
+            raise ValueError(
+                "set both AFTERCALL_WEBHOOK_URL and AFTERCALL_WEBHOOK_SECRET, or neither; "
+                "make a secret with `echo whsec_$(openssl rand -base64 32)`"
+            )
+        if self.webhook_url and "default" in self.webhook_endpoints:
+            raise ValueError("`default` is the name of AFTERCALL_WEBHOOK_URL; choose another")
+        return self
+
+    @property
+    def endpoints(self) -> dict[str, Endpoint]:
+        """Every endpoint for outgoing webhooks, by name."""
+        if not self.webhook_url:
+            return self.webhook_endpoints
+        only = Endpoint(url=self.webhook_url, secret=self.webhook_secrets)
+        return {"default": only, **self.webhook_endpoints}
 
     @property
     def reader_options(self) -> ReaderOptions:

@@ -28,6 +28,7 @@ from streams.metrics import Metrics
 from streams.outbox import EventPage
 from streams.settings import PipelineSettings
 from streams.stages import Stages, aggregate
+from streams.state.deliveries import Deliveries
 from streams.state.do_not_call import DoNotCallTable, StoredEntry
 from streams.state.filling import fill_indexes
 from streams.state.store import Store
@@ -59,6 +60,7 @@ class EmbeddedBackend:
         self._metrics = metrics
         self._clock = clock
         self._writer = CallStateWriter(self.tables, settings.policy)
+        self.deliveries = Deliveries(store, self._writer)
         self._writing = asyncio.Lock()
         self._list = DoNotCallTable(store)
         self._unread: tuple[datetime, datetime | None] = datetime.fromtimestamp(0, UTC), None

@@ -16,10 +16,8 @@ from streams.state.writer import TextCommand
 _PAGE = """
 local found =
   redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, ARGV[2])
-local events = {}
-for n = 1, #found, 2 do table.insert(events, redis.call('HGET', KEYS[2], found[n])) end
-local following = redis.call('ZCOUNT', KEYS[1], ARGV[1], '+inf')
-return {events, found[#found] or '0', following, redis.call('GET', KEYS[3]) or '0'}
+for n = 1, #found, 2 do found[n] = redis.call('HGET', KEYS[2], found[n]) end
+return {found, redis.call('ZCOUNT', KEYS[1], ARGV[1], '+inf'), redis.call('GET', KEYS[3]) or '0'}
 """
 
 _LAST = """
@@ -42,6 +40,10 @@ if old[1] then redis.call('SET', KEYS[3], old[#old]) end
 def microseconds(moment: datetime) -> int:
     """A cursor is a time in these, nudged forward where need be so that it only ever rises."""
     return int(moment.timestamp() * 1_000_000)
+
+
+def _score(text: bytes) -> int:
+    return int(float(text))
 
 
 def _keys(mode: Mode) -> tuple[str, str, str]:
@@ -71,16 +73,17 @@ class Outbox:
 
     async def page(self, after: str, mode: Mode, limit: int) -> EventPage:
         if after == NOW:
-            return EventPage([], str(int(float(await self._store.script(_LAST, _keys(mode))))))
+            return EventPage([], [], str(_score(await self._store.script(_LAST, _keys(mode)))))
         if (cursor := embedded_cursor(after or "0")) is None:
             raise BadCursor
-        found = await self._store.script(_PAGE, _keys(mode), f"({cursor}", limit)
-        events, last, following, trimmed = found[0], *(int(float(n)) for n in found[1:])
+        flat, following, trimmed = await self._store.script(_PAGE, _keys(mode), f"({cursor}", limit)
+        cursors = [str(_score(score)) for score in flat[1::2]]
         return EventPage(
-            events=events,
-            next=str(last or max(cursor, trimmed)),
-            cursor_expired=0 < cursor < trimmed,
-            remaining=following - len(events),
+            events=flat[::2],
+            cursors=cursors,
+            next=cursors[-1] if cursors else str(max(cursor, _score(trimmed))),
+            cursor_expired=0 < cursor < _score(trimmed),
+            remaining=following - len(cursors),
         )
 
     async def trim(self, before: datetime, mode: Mode) -> None:

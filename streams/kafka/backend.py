@@ -18,6 +18,7 @@ from streams.errors import Refusal
 from streams.kafka import list_log, raw_calls, topic_setup, topics
 from streams.kafka.connection import broker_faults, open_admin, open_reader
 from streams.kafka.dead_letters import sent_again
+from streams.kafka.deliveries import KafkaDeliveries
 from streams.kafka.outbox import KafkaOutbox
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
 from streams.kafka.state_log import StateLog, pages
@@ -26,6 +27,7 @@ from streams.kafka.unread import UnreadCalls
 from streams.outbox import EventPage
 from streams.problems import heed
 from streams.settings import PipelineSettings
+from streams.state.deliveries import Deliveries
 from streams.state.do_not_call import StoredEntry
 from streams.state.filling import fill_indexes
 from streams.state.store import Store
@@ -46,10 +48,12 @@ class KafkaBackend:
         publisher: Publisher,
         states: StateLog,
         outbox: KafkaOutbox,
+        deliveries: Deliveries,
     ) -> None:
         self.tables = tables
         self.publisher = publisher
         self.states = states
+        self.deliveries = deliveries
         self.unread = UnreadCalls(settings)
         self._outbox = outbox
         self._settings = settings
@@ -154,6 +158,7 @@ async def open_kafka(
         reader = await stack.enter_async_context(open_reader(settings))
         states = StateLog(settings, tables, publisher, reader, counts[topics.STATE])
         outbox = KafkaOutbox(settings, counts, stack)
-        backend = KafkaBackend(settings, tables, publisher, states, outbox)
+        deliveries = KafkaDeliveries(settings, store, states.writer, publisher, stack)
+        backend = KafkaBackend(settings, tables, publisher, states, outbox, deliveries)
         stack.push_async_callback(backend.unread.close)
         yield backend

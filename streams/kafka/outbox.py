@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import math
 import re
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from itertools import islice, zip_longest
 
@@ -69,13 +70,18 @@ class KafkaOutbox:
         shares = {p: min(count, math.ceil(limit * count / total)) for p, count in unread.items()}
         fetched = await _fetch(reader, at, shares)
         records = list(islice(heapq.merge(*fetched, key=lambda record: record.timestamp), limit))
+        events, cursors = [], []
         for record in records:
             partition = partitions[record.partition]
             expired |= record.offset > at[partition]  # Retention ran during the fetch.
             at[partition] = record.offset + 1
+            if record.value:
+                events.append(record.value)
+                cursors.append(_cursor(at.values()))
         return EventPage(
-            events=[record.value for record in records if record.value],
-            next="k" + ".".join(str(at[p]) for p in partitions),
+            events=events,
+            cursors=cursors,
+            next=_cursor(at.values()),
             cursor_expired=expired,
             remaining=sum(max(0, ends[p] - at[p]) for p in partitions),
         )
@@ -95,6 +101,10 @@ class KafkaOutbox:
             self._reader.assign([p for of_mode in self._partitions.values() for p in of_mode])
             self._reader.pause(*self._reader.assignment())
         return self._reader
+
+
+def _cursor(offsets: Iterable[int]) -> str:
+    return "k" + ".".join(map(str, offsets))
 
 
 def _offsets(cursor: str) -> list[int]:

@@ -15,6 +15,7 @@ DEAD_LETTER = "calls.dead-letter"
 OUTBOX = "dispositions.outbox"
 REHEARSAL_OUTBOX = "dispositions.outbox.rehearsal"
 RULES = "rules.state"
+WEBHOOKS = "webhooks.state"
 DO_NOT_CALL = "do-not-call.state"
 
 _HOUR_MS = 3600 * 1000
@@ -63,6 +64,7 @@ def layouts(settings: PipelineSettings) -> dict[str, Layout]:
         REVIEWED: between,
         STATE: Layout(wide, _COMPACTED),
         RULES: Layout(1, _COMPACTED),
+        WEBHOOKS: Layout(1, _COMPACTED),
         DO_NOT_CALL: Layout(1, _COMPACTED),
         OUTBOX: outbox,
         REHEARSAL_OUTBOX: outbox,
