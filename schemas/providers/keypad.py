@@ -76,8 +76,8 @@ _STAYS_IN = re.compile(
     r"(?:record\w*|paper\w*|survey|e-?mails?|newsletter|wait\w*|queue|auto\w*pay|renewal|plan)\b"
 )
 _MAY_OPT_OUT = re.compile(
-    r"\b(?:stop(?! by| in\b| missing)|remov\w*(?! the)|(?<!waiting )list|bother\w*|disturb\w*|revoke"
-    r"|consent|enough|(?:last|final|these|future|further) (?:\w+ )?calls?)\b"
+    r"\b(?:stop(?! by| in\b| missing)|remov\w*(?! the)|(?<!waiting )list|bother\w*|disturb\w*"
+    r"|revoke|consent|enough|(?:last|final|these|future|further) (?:\w+ )?calls?)\b"
 )
 _ASKS_FOR_DIGITS = re.compile(
     r"\b(?:enter|key in|type|punch in|input|rate|scale of|ingrese|introduzca)\b"
