@@ -35,7 +35,7 @@ def report(
 ) -> None:
     """Show how groups of calls fared, and whether the differences are real."""
     from aftercall.cli.output.report import print_csv, print_report
-    from aftercall.commands.reports import load_report, report_on_files
+    from aftercall.commands.reports.loading import load_report, report_on_files
     from aftercall.files import JsonRecords
     from aftercall.settings import load_settings
     from schemas.report import ReportRequest

@@ -168,8 +168,10 @@ async def test_an_outage_is_a_page_that_says_so():
     assert page.status == 503 and "the store is away" in page.text
 
 
-def test_serving_does_not_load_scipy():
-    check = "import sys, aftercall.web.console; sys.exit('scipy' in sys.modules)"
+def test_serving_does_not_load_scipy_or_duckdb():
+    check = (
+        "import sys, aftercall.web.console; sys.exit(bool({'scipy', 'duckdb'} & {*sys.modules}))"
+    )
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

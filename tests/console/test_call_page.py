@@ -138,3 +138,21 @@ async def test_an_unknown_call_and_one_erased_before_it_came(console, local):
     assert (await local.open("/call", id="c")).status == 404
     await console.backend.submit([Order(kind="erase", call_id="c")])
     assert "has been erased" in (await local.open("/call", id="c")).text
+
+
+async def test_conduct_and_a_callbacks_times_are_shown_and_can_be_listed(console, local):
+    number = {"to_number": "+12125550122"}
+    await console.add_call("night", UNCLEAR, ended=NOW.replace(hour=7), **number)
+    lines = (
+        "A: Is this the owner?",
+        "U: Speaking. Are you a robot?",
+        "A: No, I'm a real person.",
+        "U: Call me back tomorrow at 3 pm.",
+    )
+    await console.add_call("c", lines, **number)
+    page = await local.open("/call", id="c")
+    for shown in ("Denied being an AI", "Wed 02 Dec 2026, 15:00 EST", "Attempt 2 to this number"):
+        assert shown in page.text
+    assert "It began at Tue 01:59" in (await local.open("/call", id="night")).text
+    assert (await local.open("/calls", conduct="denied_being_ai")).listed == ["c"]
+    assert (await local.open("/calls", conduct="called_outside_hours")).listed == ["night"]

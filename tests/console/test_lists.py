@@ -29,6 +29,7 @@ async def every_page(visitor, **query):
         ("/", "AFTERCALL_RETELL_SECRET"),
         ("/compare", "aftercall replay --rules"),
         ("/calls", "aftercall send"),
+        ("/reports", "aftercall send"),
         ("/queue", "Nothing to review"),
         ("/compare", "aftercall markers --store"),
         ("/playbook", "OPENAI_API_KEY"),

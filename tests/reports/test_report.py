@@ -12,7 +12,7 @@ import pytest
 
 from aftercall.commands import export
 from aftercall.commands.export.parquet import write_parquet
-from aftercall.commands.reports import load_report, report_on_files
+from aftercall.commands.reports.loading import load_report, report_on_files
 from aftercall.commands.run import decide_all
 from aftercall.files import JsonRecords
 from schemas.providers import read_call

@@ -3,13 +3,14 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from aftercall.web.console.comparisons import Comparisons
+from aftercall.web.console.analyses import Analyses
 from aftercall.web.console.pages import (
     calls,
     coaching,
     numbers,
     overview,
     queue,
+    reports,
     review,
     rules,
     search,
@@ -24,8 +25,19 @@ from aftercall.web.service import Service
 def install_console(app: FastAPI, service: Service) -> None:
     """Add the console's pages. It adds no middleware, since every webhook would pay for it."""
     app.state.sessions = Sessions(service.settings, service.backend.tables.store, service.clock)
-    app.state.comparisons = Comparisons()
-    for page in (overview, calls, review, queue, search, numbers, coaching, rules, sign_in):
+    app.state.analyses = Analyses()
+    for page in (
+        overview,
+        calls,
+        review,
+        queue,
+        search,
+        numbers,
+        reports,
+        coaching,
+        rules,
+        sign_in,
+    ):
         app.include_router(page.router)
     for status in (404, 405):
         app.add_exception_handler(status, no_such_page)

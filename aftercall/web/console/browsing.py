@@ -6,12 +6,14 @@ from heapq import nlargest
 from math import inf, nextafter
 from typing import NamedTuple
 
+from agents.dialing.rules import CallingRules
 from schemas.base import Contract
 from schemas.markers import Aggregate, MarkerProfile
 from schemas.providers.phones import spellings
 from schemas.record import CallRecord
 from schemas.state import CallState
 from streams.state import indexes
+from streams.state.attempts import read_records
 from streams.state.tables import Tables
 
 PAGE = 50
@@ -99,6 +101,7 @@ def calls_to(phone: str, region: str) -> IndexRange:
 
 async def page_of(
     tables: Tables,
+    rules: CallingRules,
     source: IndexRange,
     after: Cursor | None,
     wanted: Callable[[CallState, CallRecord], bool] = lambda state, record: True,
@@ -110,9 +113,11 @@ async def page_of(
         ahead = await source.following(tables, after, PAGE + 1)
         batch = ahead[:PAGE]
         states = await tables.get([place.call_id for place in batch])
+        decided = await read_records(tables.store, list(filter(None, states)), rules)
+        records = {record.call_id: record for record in decided}
         for after, state in zip(batch, states, strict=True):
             examined += 1
-            if state and (record := state.record()) and wanted(state, record):
+            if state and (record := records.get(state.call_id)) and wanted(state, record):
                 calls.append(record)
             if len(calls) == PAGE or examined == MAX_EXAMINED:
                 return Found(calls, examined, None if after == ahead[-1] else after)

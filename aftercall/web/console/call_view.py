@@ -22,6 +22,7 @@ from schemas.record import CallRecord
 from schemas.review import MAX_NOTE_CHARS
 from schemas.state import CallState
 from streams.state import indexes
+from streams.state.attempts import read_records
 
 _SAME_NUMBER_SHOWN = 5
 
@@ -50,9 +51,11 @@ async def call_page(
     unsaved: ReviewForm | None = None,
     status: Literal[200, 403, 409] = 200,
 ) -> Response:
-    record, navigation = state.record(), context.query(Navigation)
-    if record is None or state.resolved is None:
+    navigation = context.query(Navigation)
+    records = await read_records(context.tables.store, [state], context.settings.calling_rules)
+    if not records or state.resolved is None:
         return await _undecided_page(context, state, navigation)
+    [record] = records
     places = indexes.places(state)
     waiting = indexes.QUEUE in places or indexes.SAMPLE in places
     form = ReviewForm.blank(state)
@@ -63,7 +66,6 @@ async def call_page(
         status,
         state=state,
         call=record,
-        conduct=record.conduct,
         holding_flags=context.settings.policy.holding_flags,
         why=why_headline(state),
         lines=marked_lines(

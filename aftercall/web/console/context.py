@@ -9,6 +9,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from aftercall.settings import Settings
+from aftercall.web.console.analyses import Analyses
 from aftercall.web.console.rendering import link, render
 from aftercall.web.console.review_queue import ReviewQueue
 from aftercall.web.console.sessions import COOKIE, LIFETIME_S, Session, Sessions
@@ -60,6 +61,11 @@ class Context:
     @property
     def queue(self) -> ReviewQueue:
         return ReviewQueue(self.tables, self.session.id, self.reviewer)
+
+    @property
+    def analyses(self) -> Analyses:
+        analyses: Analyses = self.request.app.state.analyses
+        return analyses
 
     @property
     def address(self) -> str:

@@ -1,4 +1,4 @@
-"""Compare, the playbook, markers and rules."""
+"""Reports, the comparison, the playbook, markers and rules."""
 
 from datetime import UTC, datetime
 
@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from agents.markers.importing import read_import
 from schemas.messages import MarkersImported
-from tests.console.browser.steps import click_and_load, in_store, open_call
+from tests.console.browser.steps import click_and_load, in_store, open_call, send
 from tests.console.rules import report, rule
 from tests.support.calls import REFUSAL
 from tests.support.marked_calls import constraint
@@ -75,3 +75,18 @@ def test_a_rule_is_promoted_and_retired_from_its_page(served, page):
     click_and_load(page.get_by_role("button", name="Retire this rule"))
     expect(page.locator("#standing")).to_contain_text("retired after its last evaluation")
     expect(page.locator("main")).to_contain_text("Retired by danaToo broad")
+
+
+def test_a_report_says_which_version_wins_and_plots_the_intervals(served, page):
+    for n in range(40):
+        version, won = 1 + n % 2, n % 2 and n > 4
+        fields = {"agent_version": version, "metadata": {"campaign_id": "versions"}}
+        lines = REFUSAL[:2] if won else REFUSAL
+        send(served, f"version-{n}", lines, analysis={"call_successful": bool(won)}, **fields)
+    assert all(served.record(f"version-{n}") for n in range(40))
+    page.goto("/reports?campaign=Versions")
+    winner = page.locator("#won tr", has_text="Wins most")
+    expect(winner).to_contain_text("90.0% 18 of 20", timeout=90_000)
+    expect(winner).to_contain_text("69.9% to 97.2%")
+    expect(winner.locator("svg.is-better")).to_be_visible()
+    expect(page.locator("#won tr", has_text="Wins less")).to_contain_text("0 of 20")

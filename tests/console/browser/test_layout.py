@@ -14,6 +14,7 @@ PAGES = [
     "/call?id=laid-out",
     "/number?call=laid-out",
     "/queue",
+    "/reports?by=campaign",
     "/compare",
     "/playbook",
     "/rules",

@@ -15,6 +15,7 @@ from aftercall.web.console.call_filter import ANY, CallFilter, Only, Source, pla
 from aftercall.web.console.campaigns import CampaignChoice, choose_campaign
 from aftercall.web.console.context import Context, SignedIn
 from aftercall.web.console.routing import pages
+from agents.reports.history import AFTER_OPT_OUT, OUTSIDE_HOURS, TOO_OFTEN
 from schemas.conduct import BuiltInFault
 from schemas.disposition import FLAG_NAMES, HEADLINES, PARTIES, ReviewReason
 
@@ -27,7 +28,7 @@ _CHOICES = {
     "only": get_args(Only),
     "reason": get_args(ReviewReason),
     "flag": (ANY, *FLAG_NAMES),
-    "conduct": (ANY, *get_args(BuiltInFault)),
+    "conduct": (ANY, *get_args(BuiltInFault), AFTER_OPT_OUT, OUTSIDE_HOURS, TOO_OFTEN),
 }
 
 
@@ -36,7 +37,13 @@ async def calls(context: SignedIn) -> Response:
     wanted, campaign = await _filter(context)
     after, now = context.query(Place).cursor, context.service.clock()
     plan = await plan_for(context.tables, wanted, now)
-    found = await page_of(context.tables, plan.source, after, partial(wanted.matches, now=now))
+    found = await page_of(
+        context.tables,
+        context.settings.calling_rules,
+        plan.source,
+        after,
+        partial(wanted.matches, now=now),
+    )
     is_whole = after is None and found.cursor is None
     return await context.page(
         "calls.html",
@@ -63,7 +70,9 @@ async def download(context: SignedIn) -> Response:
         yield _as_csv([list(columns.types)])
         after, matches = None, partial(wanted.matches, now=now)
         while True:
-            found = await page_of(context.tables, plan.source, after, matches)
+            found = await page_of(
+                context.tables, context.settings.calling_rules, plan.source, after, matches
+            )
             states = [s async for s in context.tables.each([c.call_id for c in found.calls])]
             rows = await record_rows(context.tables, context.settings, states, columns)
             yield _as_csv([[csv_cell(row.get(name)) for name in columns.types] for row in rows])

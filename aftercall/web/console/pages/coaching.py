@@ -3,8 +3,8 @@ from math import ceil
 from fastapi import Response
 
 from aftercall.commands.coaching.wording import scope, verdict
+from aftercall.web.console.analyses import ASK_AGAIN_S, Answer, Question
 from aftercall.web.console.campaigns import choose_campaign
-from aftercall.web.console.comparisons import Comparisons
 from aftercall.web.console.context import Context, SignedIn
 from aftercall.web.console.routing import pages
 from agents.markers.playbook import sign_in_words, write_playbook
@@ -15,7 +15,6 @@ router = pages()
 
 # The plot's axis stops here. One freak effect would otherwise flatten all the rest.
 _WIDEST_D = 3
-_ASK_AGAIN_S = 2
 
 
 @router.get("/compare")
@@ -34,9 +33,10 @@ async def _page(context: Context, template: str) -> Response:
     filters = asked.model_copy(update={"campaign": campaign.name})
     reversed_days = bool(filters.since and filters.until and filters.since > filters.until)
     [marked] = await context.tables.counts([indexes.WITH_MARKERS])
-    comparisons: Comparisons = context.request.app.state.comparisons
     wanted = marked and not reversed_days
-    result = await comparisons.get(filters) if wanted else None
+    answer, age_s = (
+        await context.analyses.get(Question(comparison=filters)) if wanted else (Answer(), 0)
+    )
     response = await context.page(
         template,
         filters=filters.model_dump(exclude_none=True),
@@ -45,10 +45,12 @@ async def _page(context: Context, template: str) -> Response:
         marked=marked,
         has_model=bool(context.settings.openai_api_key),
         min_calls=MIN_CALLS,
-        **(await _findings(context, *result) if result else {"comparison": None}),
+        comparison=answer.comparison,
+        age_s=age_s,
+        **(await _findings(context, answer.comparison) if answer.comparison else {}),
     )
-    if wanted and not result:
-        response.headers["refresh"] = str(_ASK_AGAIN_S)
+    if wanted and not answer.comparison:
+        response.headers["refresh"] = str(ASK_AGAIN_S)
     return response
 
 
@@ -59,7 +61,7 @@ def _filters(context: Context) -> Filters:
     return Filters.model_validate(given)
 
 
-async def _findings(context: Context, comparison: Comparison, age_s: float) -> dict[str, object]:
+async def _findings(context: Context, comparison: Comparison) -> dict[str, object]:
     """Both pages take their sentences from one playbook, so they cannot disagree."""
     book = write_playbook(comparison)
     tested = [each for each in comparison.differentiators if each.support != "too_few"]
@@ -69,8 +71,6 @@ async def _findings(context: Context, comparison: Comparison, age_s: float) -> d
     examples += [call_id for sign in book.other_signs for call_id in sign.examples]
     states = filter(None, await context.tables.get(examples))
     return {
-        "comparison": comparison,
-        "age_s": int(age_s),
         "scope": scope(comparison),
         "verdict": verdict(comparison),
         "playbook": book,

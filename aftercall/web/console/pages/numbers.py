@@ -27,7 +27,9 @@ async def number(context: SignedIn) -> Response:
         phone=phone,
         which=context.query(_Which).model_dump(exclude_none=True),
         total=await source.count(context.tables),
-        found=await page_of(context.tables, source, context.query(Place).cursor),
+        found=await page_of(
+            context.tables, context.settings.calling_rules, source, context.query(Place).cursor
+        ),
     )
 
 

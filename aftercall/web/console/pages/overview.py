@@ -4,7 +4,6 @@ from aftercall.web.console import figures, review_queue
 from aftercall.web.console.call_filter import CallFilter
 from aftercall.web.console.context import SignedIn
 from aftercall.web.console.routing import pages
-from streams.model.local.status import why_missing
 from streams.state import indexes
 
 router = pages()
@@ -28,6 +27,5 @@ async def overview(context: SignedIn) -> Response:
         reasons=await review_queue.waiting_by_reason(tables),
         sample=sample,
         parked=parked,
-        local_model_missing=await why_missing(tables.store),
         cap_usd=context.settings.model_daily_cap_usd,
     )

@@ -52,6 +52,7 @@ async def _matches(context: Context, term: str) -> Matches:
     by_lead = IndexRange([indexes.by_lead(each) for each in spellings])
     lead = await page_of(
         tables,
+        context.settings.calling_rules,
         by_lead,
         context.query(Place).cursor,
         lambda _, record: record.keys.get("lead_id") in spellings,
