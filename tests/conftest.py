@@ -3,6 +3,7 @@ import uuid
 
 import pytest
 
+from streams.state.store import Store
 from tests.support.kafka import ApacheKafka, NoKafka
 from tests.support.servers import RedisServer
 
@@ -15,6 +16,38 @@ def _none_of_the_users_settings():
             patch.delenv(name)
         # It takes seconds to load. The tests in tests/local_model turn it on.
         patch.setenv("AFTERCALL_LOCAL_MODEL", "off")
+        yield
+
+
+_ONLY_DECLARED_KEYS = """
+local server, declared = redis, {}
+for _, key in ipairs(KEYS) do declared[key] = true end
+local function call(command, key, ...)
+  if key == nil then return server.call(command) end
+  assert(declared[key], 'a key is not declared')
+  return server.call(command, key, ...)
+end
+local redis = setmetatable({call = call}, {__index = server})
+"""
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _scripts_declare_their_keys():
+    """Proxies and some managed services fail a script that touches a key outside KEYS. Redis itself
+    does not, so in this process every script is run behind that check."""
+    run_all = Store.run_all
+
+    def checked(store, commands):
+        return run_all(
+            store,
+            [
+                ("EVAL", _ONLY_DECLARED_KEYS + c[1], *c[2:]) if c[0] == "EVAL" else c
+                for c in commands
+            ],
+        )
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Store, "run_all", checked)
         yield
 
 

@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from aftercall.cli import accuracy, calls, export, markers, operate, pull, rehearse, rules
+from aftercall.cli import (
+    accuracy,
+    calls,
+    export,
+    installation,
+    markers,
+    operate,
+    pull,
+    rehearse,
+    rules,
+)
 
 app = typer.Typer(
     help="Dispositions for the finished calls of AI voice agents.",
@@ -18,7 +28,7 @@ app = typer.Typer(
     # A pretty traceback prints local variables, and ours hold transcripts.
     pretty_exceptions_enable=False,
 )
-for module in (calls, pull, accuracy, markers, rules, export, rehearse, operate):
+for module in (calls, pull, accuracy, markers, rules, export, rehearse, operate, installation):
     app.add_typer(module.commands)
 
 

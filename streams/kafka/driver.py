@@ -12,8 +12,10 @@ from streams.kafka.backend import KafkaBackend
 from streams.kafka.faust_runtime.app import StageApp
 from streams.kafka.lag import Lag, open_lag
 from streams.metrics import Metrics, Stage
+from streams.problems import heed
 from streams.settings import PipelineSettings
 from streams.state.filling import fill_indexes
+from streams.state.server_checks import redis_problems
 
 _START_S = 90
 _STOP_S = 8
@@ -59,7 +61,10 @@ class KafkaDriver:
             tasks.create_task(every(5, self._follow_lag))
             if self._answers_checks:
                 tasks.create_task(every(2, lambda: self._backend.unread.measure(utc_now())))
+            # Other roles do not wait for this, since they can start while Redis is away.
+            checked = tasks.create_task(retry_while_unavailable(self._check_redis))
             if self._uses_tables:
+                await checked
                 await retry_while_unavailable(self._backend.states.catch_up)
                 self._backend.tables.unverified = False
                 tasks.create_task(every(2, self._backend.states.watch))
@@ -79,6 +84,9 @@ class KafkaDriver:
         # Stopping commits what was finished. With the broker away it would never return.
         if stopping := [asyncio.create_task(app.stop()) for app in self._apps]:
             await asyncio.wait(stopping, timeout=_STOP_S)
+
+    async def _check_redis(self) -> None:
+        heed(await redis_problems(self._backend.tables.store))
 
     async def _start_apps(self) -> None:
         for app in self._apps:

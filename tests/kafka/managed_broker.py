@@ -65,6 +65,8 @@ def managed_broker(folder, certificates, token_server):
             f"{_SASL}.oauthbearer.sasl.server.callback.handler.class": (
                 f"{_MODULES}.oauthbearer.OAuthBearerValidatorCallbackHandler"
             ),
+            # This release's default validator does not check a token's signature.
+            "sasl.oauthbearer.jwt.validator.class": f"{_MODULES}.oauthbearer.BrokerJwtValidator",
             "sasl.oauthbearer.jwks.endpoint.url": keys.as_uri(),
             "sasl.oauthbearer.expected.audience": "kafka",
         },

@@ -9,6 +9,7 @@ from aiokafka.errors import KafkaConnectionError
 from streams.errors import Refusal, Unavailable
 from streams.kafka import oauth
 from streams.kafka.connection import broker_faults, open_admin
+from streams.kafka.topic_setup import create_missing
 from tests.kafka.managed_broker import PASSWORD
 from tests.support.calls import REFUSAL, retell, settings
 from tests.support.oauth_server import OAuthServer
@@ -125,7 +126,9 @@ async def test_a_token_is_shared_then_renewed_and_used_until_it_expires_if_it_ca
 
 
 @pytest.mark.parametrize("wrong", ["password", "authority", "redis password", "redis authority"])
-def test_wrong_credentials_are_refused_and_not_repeated(secured, wrong, tmp_path):
+async def test_wrong_credentials_are_refused_and_not_repeated(secured, wrong, tmp_path):
+    async with open_admin(right := settings(**secured)) as admin:
+        await create_missing(admin, right)
     url = secured["redis_url"]
     secured |= {
         "password": {"kafka_password": "wrong-password"},
@@ -135,5 +138,5 @@ def test_wrong_credentials_are_refused_and_not_repeated(secured, wrong, tmp_path
     }[wrong]
     done = run_aftercall("export", cwd=tmp_path, **secured)
     server = "Redis" if "redis" in wrong else "Kafka"
-    assert (done.returncode, f"aftercall: {server}: " in done.stderr) == (1, True), done.stderr
+    assert (done.returncode, f"aftercall: {server}" in done.stderr) == (1, True), done.stderr
     assert "-password" not in done.stderr

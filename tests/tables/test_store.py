@@ -33,6 +33,13 @@ async def test_a_script_error_is_a_refusal(store):
         await store.script("return nil + 1", [])
 
 
+async def test_in_these_tests_a_script_may_touch_only_the_keys_that_it_declares(store):
+    lua = "return redis.call('INCR', ARGV[1])"
+    assert await store.script(lua, ["n"], store.key("n")) == 1
+    with pytest.raises(Refusal, match="script failed"):
+        await store.script(lua, [], store.key("n"))
+
+
 async def test_a_wrong_password_is_named_and_no_server_is_an_outage(tmp_path):
     with RedisServer(tmp_path, "--requirepass", "right") as server:
         for url in (server.url, server.url.replace("//", "//:wrong@")):

@@ -25,10 +25,9 @@ SKIP_S = 3600
 # More than there can be reviewers, each of whom holds one call.
 _LOOK_AHEAD = 200
 
-# KEYS[1] names the hold that this session has now.
+# KEYS[1] is this session's last hold. _HOLD also gets the new one, and the key that names it.
 _RELEASE = """
-local held = redis.call('GET', KEYS[1])
-if held and redis.call('GET', held) == ARGV[1] then redis.call('DEL', held) end
+if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
 """
 
 _HOLD = f"""
@@ -36,7 +35,7 @@ local holder = redis.call('GET', KEYS[2])
 if holder and holder ~= ARGV[1] then return holder end
 {_RELEASE}
 redis.call('SET', KEYS[2], ARGV[1], 'EX', ARGV[2])
-redis.call('SET', KEYS[1], KEYS[2], 'EX', ARGV[2])
+redis.call('SET', KEYS[3], KEYS[2], 'EX', ARGV[2])
 """
 
 
@@ -106,7 +105,7 @@ class ReviewQueue:
 
     async def hold(self, call_id: str) -> str | None:
         """Take this call in place of the last. If someone else has it, their name."""
-        keys = [self._own("holding"), _hold_of(call_id)]
+        keys = [await self._last_hold(), _hold_of(call_id), self._own("holding")]
         return _name(await self.tables.store.script(_HOLD, keys, self._holder, HOLD_S))
 
     async def skip(self, call_id: str) -> None:
@@ -117,7 +116,7 @@ class ReviewQueue:
         await self.tables.store.run("DEL", self.tables.store.key(self._own("skipped")))
 
     async def release(self) -> None:
-        await self.tables.store.script(_RELEASE, [self._own("holding")], self._holder)
+        await self.tables.store.script(_RELEASE, [await self._last_hold()], self._holder)
 
     async def take_next(self) -> str | None:
         store = self.tables.store
@@ -138,6 +137,12 @@ class ReviewQueue:
             if call_id not in skipped and not await self.hold(call_id):
                 return call_id
         return None
+
+    async def _last_hold(self) -> str:
+        """The name of this reviewer's last hold, or of one that nobody has."""
+        store = self.tables.store
+        key = await store.run("GET", store.key(self._own("holding")))
+        return key.decode().removeprefix(store.key("")) if key else _hold_of("")
 
     @property
     def _holder(self) -> str:
