@@ -16,6 +16,8 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+import orjson
+
 from agents.reports.rows import Row, zones_id
 from streams.modes import open_backend
 from streams.state import indexes
@@ -33,6 +35,11 @@ REPORTS = (
     "--by attempt --since 2026-11-10",
     "--by agent_version --since 2026-11-30",
 )
+RUN = """
+for n, command in ipairs(cjson.decode(ARGV[1])) do
+  redis.call(command[1], KEYS[n], unpack(command, 2))
+end
+"""
 
 
 def rows(count):
@@ -65,11 +72,12 @@ def rows(count):
 async def fill(store, count):
     pending = defaultdict(list)
     for n, (call_id, row) in enumerate(rows(count), 1):
-        pending["HSET", indexes.report_rows(row.ended)] += call_id, row.encoded()
-        pending["ZADD", indexes.by_headline("real", row.headline)] += row.ended, call_id
-        pending["ZADD", indexes.by_phone(row.phone)] += row.ended, call_id
-        if n % 5000 == 0 or n == count:
-            await store.run_all((verb, store.key(name), *a) for (verb, name), a in pending.items())
+        pending["HSET", indexes.report_rows(row.ended)] += call_id, row.encoded().decode()
+        pending["ZADD", indexes.by_headline("real", row.headline)] += str(row.ended), call_id
+        pending["ZADD", indexes.by_phone(row.phone)] += str(row.ended), call_id
+        if n % 2000 == 0 or n == count:
+            commands = [[verb, *arguments] for (verb, _), arguments in pending.items()]
+            await store.script(RUN, [name for _, name in pending], orjson.dumps(commands))
             pending.clear()
 
 

@@ -45,7 +45,9 @@ async def row_pages(tables: Tables, span: Span) -> AsyncIterator[dict[bytes, byt
         seen: set[bytes] = set()
         while cursor != b"0":
             cursor, flat = await store.run("HSCAN", key, cursor or 0, "COUNT", _PAGE)
-            page = {n: row for n, row in zip(flat[::2], flat[1::2], strict=True) if n not in seen}
+            page = dict(zip(flat[::2], flat[1::2], strict=True))
+            for repeated in seen.intersection(page):
+                del page[repeated]
             seen.update(page)
             yield page
         span = Span((ended // _DAY_S + 1) * _DAY_S, span.high)

@@ -1,11 +1,12 @@
 """The calling rules as tables that DuckDB can join to a million calls.
 
-Numbers with the same zones and exceptions share a timetable: the moments at which their hours or
-caps change. So the rules are asked a few times a day for each, and never once a call.
+Numbers with the same zones and exceptions share a timetable: the periods in which their hours and
+caps stay the same. So the rules are asked a few times a day for each, and never once a call.
 """
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,48 +17,59 @@ from aftercall.commands.database import open_spool, path_of
 from agents.dialing.rules import CallingRules
 from agents.dialing.zones import callee_zones, possible_zones
 
-_PLACES = """
-SELECT place, any_value(phone), any_value(timezone),
+_AREAS = """
+SELECT area, any_value(phone), any_value(timezone),
   list(DISTINCT DATE '1970-01-01' + floor(started / 86400)::INTEGER)
-FROM loaded WHERE wanted GROUP BY place
+FROM loaded WHERE wanted GROUP BY area
 """
-_PLACE = {"place": "UBIGINT", "zone": "VARCHAR", "timetable": "INTEGER"}
-_CHANGE = {"timetable": "INTEGER", "starts": "DOUBLE", "in_hours": "BOOLEAN", "caps": "BIGINT"}
+_AREA = {"area": "UBIGINT", "zone": "VARCHAR", "timetable": "INTEGER"}
+_PERIOD = {
+    "timetable": "INTEGER",
+    "starts": "BIGINT",
+    "stops": "BIGINT",
+    "in_hours": "BOOLEAN",
+    "caps": "BIGINT",
+}
+# With a row for each hour that a period touches, calls find theirs by a hash join, not by sorting.
+_BY_HOUR = """
+CREATE TABLE timetables AS
+SELECT *, unnest(range(starts // 3600, (stops - 1) // 3600 + 1)) AS hour FROM periods
+"""
 _DAY = timedelta(days=1)
 
 
 def add_calling_rules(database: DuckDBPyConnection, rules: CallingRules) -> None:
-    """Makes the tables `places` and `timetable` for the calls in `loaded`."""
-    places, changes = [], []
+    """Makes the tables `areas` and `timetables` for the calls in `loaded`."""
+    areas, periods = [], []
     timetables: dict[object, int] = {}
     done: set[tuple[int, date]] = set()
-    for place, phone, timezone, days in database.execute(_PLACES).fetchall():
+    for area, phone, timezone, days in database.execute(_AREAS).fetchall():
         zones = possible_zones(phone or "", timezone)
         timetable = timetables.setdefault((zones, rules.group(phone or "")), len(timetables))
-        places.append((place, next(iter(callee_zones(phone, timezone)), None), timetable))
+        areas.append((area, next(iter(callee_zones(phone, timezone)), None), timetable))
         for day in filter(None, days) if phone else ():
             if (timetable, day) not in done:
                 done.add((timetable, day))
-                changes += [(timetable, *change) for change in _changes(rules, phone, zones, day)]
-    _create(database, "places", _PLACE, places)
-    _create(database, "timetable", _CHANGE, changes)
+                periods += [(timetable, *one) for one in _periods(rules, phone, zones, day)]
+    _create(database, "areas", _AREA, areas)
+    _create(database, "periods", _PERIOD, periods)
+    database.execute(_BY_HOUR)
 
 
-def _changes(
+def _periods(
     rules: CallingRules, phone: str, zones: Sequence[str], day: date
-) -> Iterator[tuple[float, bool, int]]:
-    """For one UTC day: from when, whether it is within hours, and a bit for each cap that holds."""
+) -> Iterator[tuple[int, int, bool, int]]:
+    """The periods of one UTC day, each with whether it is in hours and a bit for each of its caps."""
     start = datetime.combine(day, time(), UTC)
-    moments = {start}
+    moments = {start, start + _DAY}
     for zone in zones:
         for local_day in {at.astimezone(ZoneInfo(zone)).date() for at in (start, start + _DAY)}:
             moments |= {*rules.spans(phone, zone, local_day)}
             moments.add(datetime.combine(local_day, time(), ZoneInfo(zone)).astimezone(UTC))
-    for moment in moments:
-        if start <= moment < start + _DAY:
-            caps = rules.caps_at(phone, zones, moment)
-            bits = sum(1 << n for n, cap in enumerate(rules.all_caps) if cap in caps)
-            yield moment.timestamp(), rules.in_hours(phone, zones, moment), bits
+    for starts, stops in pairwise(sorted(at for at in moments if start <= at <= start + _DAY)):
+        caps, in_hours = rules.caps_at(phone, zones, starts), rules.in_hours(phone, zones, starts)
+        bits = sum(1 << n for n, cap in enumerate(rules.all_caps) if cap in caps)
+        yield int(starts.timestamp()), int(stops.timestamp()), in_hours, bits
 
 
 def _create(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from math import inf
 from typing import Any
 
 import orjson
@@ -32,7 +33,8 @@ _WORKED_OUT_KEYS = {
     "hour": f"hour({_LOCAL_START})",
     "weekday": f"dayname(coalesce({_LOCAL_START}, to_timestamp(ended)::TIMESTAMP))",
     "day": "day",
-    "attempt": "coalesce(attempt, ordinal + coalesce(older, 0))",
+    "attempt": "coalesce(attempt, CASE WHEN outbound AND phone IS NOT NULL"
+    " THEN coalesce(ordinal, 1) + coalesce(older, 0) END)",
 }
 
 _LOAD = """
@@ -45,8 +47,7 @@ CREATE TABLE loaded AS SELECT
   {headline} = 'do_not_call' AS opted_out,
   {person} = '1' OR won OR opted_out AS reached,
   {outbound} = '1' AS outbound,
-  CASE WHEN outbound THEN {phone} END AS dialled,
-  hash({zones_id}, {timezone}, left({phone}, $prefix_length)) AS place,
+  hash({zones_id}, {timezone}, left({phone}, $prefix_length)) AS area,
   {phone} AS phone,
   {timezone} AS timezone,
   {caller_id} AS caller_id,
@@ -64,25 +65,33 @@ WHERE ended >= $first
 """
 _LATEST = "QUALIFY row_number() OVER (PARTITION BY id ORDER BY revision DESC) = 1"
 
+# Sorting is the dearest step, so it takes few columns, and only numbers rung often enough.
+_ORDER = """
+CREATE TABLE ordered AS
+SELECT rowid AS place, row_number() OVER attempts AS ordinal, {full_caps} AS full_caps
+FROM loaded WHERE outbound AND phone IN (
+  SELECT phone FROM loaded WHERE outbound GROUP BY phone HAVING count(*) > $allowed
+)
+WINDOW attempts AS (PARTITION BY phone ORDER BY ended, id)
+QUALIFY $every OR full_caps > 0
+"""
+
 # A record from a file that has its `attempt` has its faults of history too.
 _JUDGE = """
-CREATE TABLE calls AS
-WITH ordered AS (
-  SELECT *, CASE WHEN dialled IS NOT NULL THEN row_number() OVER attempts END AS ordinal,
-    {full_caps} AS full_caps
-  FROM loaded WINDOW attempts AS (PARTITION BY dialled ORDER BY ended, id)
-)
-SELECT
+CREATE TABLE calls AS SELECT
   DATE '1970-01-01' + floor(ended / 86400)::INTEGER AS day,
   ({key})::VARCHAR AS name,
   ended, won, opted_out, reached, outbound, caller_id, cost, list, conduct, after_opt_out,
-  coalesce(dialled IS NOT NULL AND attempt IS NULL AND NOT in_hours, false) AS outside_hours,
-  coalesce(dialled IS NOT NULL AND attempt IS NULL AND full_caps & caps > 0, false) AS too_often,
+  coalesce(outbound AND attempt IS NULL AND NOT in_hours, false) AS outside_hours,
+  coalesce(attempt IS NULL AND full_caps & caps > 0, false) AS too_often,
   conduct IS NOT NULL OR after_opt_out OR outside_hours OR too_often AS faulty
-FROM (FROM ordered WHERE wanted)
-LEFT JOIN places USING (place)
-LEFT JOIN older_attempts USING (dialled)
-ASOF LEFT JOIN timetable ON timetable.timetable = places.timetable AND started >= starts
+FROM loaded
+LEFT JOIN ordered ON ordered.place = loaded.rowid
+LEFT JOIN older_attempts USING (phone)
+JOIN areas USING (area)
+LEFT JOIN timetables ON timetables.timetable = areas.timetable
+  AND timetables.hour = floor(started / 3600)::BIGINT AND started >= starts AND started < stops
+WHERE wanted
 """
 
 _GROUPS = """
@@ -121,7 +130,7 @@ class Counting:
         self._request = request
         self._rules = rules
         self._won = won
-        database.execute("CREATE TABLE older_attempts (dialled VARCHAR, older INTEGER)")
+        database.execute("CREATE TABLE older_attempts (phone VARCHAR, older INTEGER)")
 
     def load(self, path: str, first: float, *, repeats: bool = False) -> None:
         """Reads the lines that ended from `first` on. With `repeats`, a call may have several."""
@@ -142,7 +151,7 @@ class Counting:
         )
 
     def phones(self, page: int) -> Iterator[list[str]]:
-        found = self._database.execute("SELECT DISTINCT dialled FROM loaded WHERE wanted")
+        found = self._database.execute("SELECT DISTINCT phone FROM loaded WHERE wanted")
         while rows := found.fetchmany(page):
             yield [phone for (phone,) in rows if phone]
 
@@ -150,19 +159,13 @@ class Counting:
         """Each line has a number, and its attempts from before the rows that were loaded."""
         self._database.execute(
             "INSERT INTO older_attempts FROM read_ndjson(?, columns = ?)",
-            [path, {"dialled": "VARCHAR", "older": "INTEGER"}],
+            [path, {"phone": "VARCHAR", "older": "INTEGER"}],
         )
 
     def count(self) -> Counts:
         add_calling_rules(self._database, self._rules)
-        # Each cap has a bit, which is set where the attempts before this one had filled it.
-        full = [
-            f"coalesce(started - lag(ended, {cap.attempts}) OVER attempts"
-            f" < {cap.period.total_seconds()}, false)::BIGINT * {1 << n}"
-            for n, cap in enumerate(self._rules.all_caps)
-        ]
-        key = _WORKED_OUT_KEYS.get(self._request.by, "key")
-        self._database.execute(_JUDGE.format(key=key, full_caps=" + ".join(["0", *full])))
+        self._order_attempts()
+        self._database.execute(_JUDGE.format(key=_WORKED_OUT_KEYS.get(self._request.by, "key")))
         self._database.execute("DROP TABLE loaded")
         [(calls, groups)] = self._rows(
             "SELECT count(*), count(DISTINCT name) + (count(*) > count(name))::INTEGER FROM calls"
@@ -171,6 +174,18 @@ class Counting:
         for caller_id, *day in self._rows(_CALLER_IDS, fewest=MIN_CALLS):
             days[caller_id].append(Day(*day))
         return Counts(calls, groups, self._tallies(), days)
+
+    def _order_attempts(self) -> None:
+        caps, every = self._rules.all_caps, self._request.by == "attempt"
+        # Each cap has a bit, which is set where the attempts before this one had filled it.
+        bits = (
+            f"coalesce(started - lag(ended, {cap.attempts}) OVER attempts"
+            f" < {cap.period.total_seconds()}, false)::BIGINT * {1 << n}"
+            for n, cap in enumerate(caps)
+        )
+        allowed = 1 if every else min((cap.attempts for cap in caps), default=inf)
+        query = _ORDER.format(full_caps=" + ".join(["0", *bits]))
+        self._database.execute(query, {"allowed": allowed, "every": every})
 
     def _tallies(self) -> list[Tally]:
         self._database.execute(_GROUPS, {"most": MAX_GROUPS})

@@ -1,7 +1,7 @@
 """A report on the store or on files."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import inf
 from typing import IO
 
@@ -39,7 +39,7 @@ async def load_report(tables: Tables, settings: PipelineSettings, request: Repor
         counting = Counting(database, request, rules, settings.won)
         with open_spool() as spool:
             async for page in row_pages(tables, read):
-                spool.writelines(_line(call_id.decode(), row) for call_id, row in page.items())
+                spool.write(_lines(map(bytes.decode, page), page.values()))
             await asyncio.to_thread(counting.load, path_of(spool), read.low)
         if request.by == "attempt" and await first_end(tables.store, Span(-inf, read.low)):
             await _add_older_attempts(tables.store, counting, read.low)
@@ -51,9 +51,7 @@ async def _add_older_attempts(store: Store, counting: Counting, before: float) -
     with open_spool() as spool:
         for phones in counting.phones(_NUMBERS_A_SCRIPT):
             counts = zip(phones, await attempts_before(store, phones, before), strict=True)
-            spool.writelines(
-                orjson.dumps({"dialled": p, "older": n}) + b"\n" for p, n in counts if n
-            )
+            spool.writelines(orjson.dumps({"phone": p, "older": n}) + b"\n" for p, n in counts if n)
         counting.add_older_attempts(path_of(spool))
 
 
@@ -72,7 +70,9 @@ def report_on_files(
 def _spool_records(files: JsonRecords, spool: IO[bytes]) -> None:
     for record in _records(files):
         if record.mode == "real":
-            spool.write(_line(record.call_id, row_of_record(record).encoded(), record.revision))
+            spool.write(
+                _lines([record.call_id], [row_of_record(record).encoded()], record.revision)
+            )
 
 
 def _records(files: JsonRecords) -> Iterator[CallRecord]:
@@ -87,8 +87,9 @@ def _records(files: JsonRecords) -> Iterator[CallRecord]:
             files.report(where, BadRecord.from_validation(error))
 
 
-def _line(call_id: str, row: bytes, revision: int = 0) -> bytes:
-    return b'{"id":%b,"revision":%d,"cells":%b}\n' % (orjson.dumps(call_id), revision, row)
+def _lines(call_ids: Iterable[str], rows: Iterable[bytes], revision: int = 0) -> bytes:
+    line = b'{"id":%%b,"revision":%d,"cells":%%b}\n' % revision
+    return b"".join([line % pair for pair in zip(map(orjson.dumps, call_ids), rows, strict=True)])
 
 
 def _report(request: ReportRequest, counts: Counts, settings: PipelineSettings) -> Report:
