@@ -18,6 +18,7 @@ from aftercall.cli import (
     operate,
     pull,
     rehearse,
+    report,
     rules,
 )
 
@@ -28,7 +29,18 @@ app = typer.Typer(
     # A pretty traceback prints local variables, and ours hold transcripts.
     pretty_exceptions_enable=False,
 )
-for module in (calls, pull, accuracy, markers, rules, export, rehearse, operate, installation):
+for module in (
+    calls,
+    pull,
+    accuracy,
+    markers,
+    rules,
+    report,
+    export,
+    rehearse,
+    operate,
+    installation,
+):
     app.add_typer(module.commands)
 
 
