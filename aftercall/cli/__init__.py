@@ -12,9 +12,11 @@ import typer
 from aftercall.cli import (
     accuracy,
     calls,
+    do_not_call,
     export,
     installation,
     markers,
+    numbers,
     operate,
     pull,
     rehearse,
@@ -31,6 +33,8 @@ app = typer.Typer(
 )
 for module in (
     calls,
+    numbers,
+    do_not_call,
     pull,
     accuracy,
     markers,

@@ -7,7 +7,7 @@ from io import BufferedReader
 
 from aftercall.commands.do_not_call import import_numbers, remove_earlier_imports
 from aftercall.commands.numbers import readable_number
-from aftercall.files.number_lists import NumberTable, cell, number_tables
+from aftercall.files.number_lists import NumberTable, number_tables
 from aftercall.files.sources import Fault
 from schemas.base import BadRecord
 from schemas.numbers import ListEntry
@@ -53,7 +53,7 @@ def _rows(found: NumberTable, read_number: Callable[[str], str | None]) -> Itera
             yield row
         # A header comes again where two exports were joined.
         elif any(map(str.strip, row[1])) and not (header and row[1] == header[1]):
-            yield read_number(cell(row[1], found.phone_at)) or Unreadable(row[0], sheet)
+            yield read_number(found.phone(row[1])) or Unreadable(row[0], sheet)
 
 
 def rows_of_texts(texts: Iterable[str], region: str) -> Iterator[Row]:

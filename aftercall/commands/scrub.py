@@ -124,7 +124,7 @@ def _rows(found: NumberTable, lines: _Lines, job: Scrub) -> Iterator[_Row]:
             note = "unknown time zone; the number's own zones were used"
             job.report(Fault(line, note, found.table.sheet, is_note=True))
         dial = Dial.model_construct(
-            phone=cell(cells, found.phone_at),
+            phone=found.phone(cells),
             lead_id=cell(cells, at.get("lead_id")),
             campaign_id=cell(cells, at.get("campaign_id")) or job.campaign_id,
             timezone=zone,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from io import BufferedReader
 from itertools import chain
 
@@ -15,11 +16,12 @@ from aftercall.files.workbooks import Cells
 ReadNumber = Callable[[str], str | None]
 
 _PLAINEST = ("phone", "phone_number", "to_number")
+_LOCAL_DIGITS = 7
 _LETTER = re.compile(r"[^\W\d_]")
 _DIGIT = re.compile(r"\d")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class NumberTable:
     table: Table
     # None where the numbers start on the first row.
@@ -30,9 +32,16 @@ class NumberTable:
     # Other columns that look like phone numbers, and are not read.
     passed_over: Sequence[str] = ()
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [plain_name(cell) for cell in self.header[1]] if self.header else []
+
+    def phone(self, cells: Sequence[str]) -> str:
+        """Registries give the area code a column of its own."""
+        number = cell(cells, self.phone_at)
+        if "area_code" in self.names and len(_DIGIT.findall(number)) == _LOCAL_DIGITS:
+            return cell(cells, self.names.index("area_code")) + number
+        return number
 
     def rows(self) -> Iterator[Cells | Fault]:
         """Those below the header."""

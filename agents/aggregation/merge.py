@@ -58,6 +58,10 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
     answer = incoming.answer if new_answer else stored.answer
     if other_words:
         heard, answer = _keeping_doubt(stored if fresh else incoming, heard, answer)
+    if fresh or other_words:
+        heard = _keeping_flags(
+            stored.heard if fresh else incoming.heard, heard, other_words, policy
+        )
 
     unchanged = call is stored.call and (heard, answer) == (stored.heard, stored.answer)
     stands = unchanged and not replayed
@@ -119,6 +123,18 @@ def _keeping_doubt(other: Resolved, heard: Heard, answer: ModelAnswer) -> tuple[
         heard.model_copy(update={"hints": heard.hints + carried}),
         answer.model_copy(update={"no_opt_out": False}),
     )
+
+
+def _keeping_flags(other: Heard, heard: Heard, other_words: bool, policy: Policy) -> Heard:
+    """Only a reviewer removes a holding flag: no other transcript or later reading does."""
+    missing = policy.holding_flags - {flag.name for flag in heard.flags}
+    carried = [
+        # Evidence points into the turns of the transcript that it was found in.
+        flag.model_copy(update={"evidence": []}) if other_words else flag
+        for flag in other.flags
+        if flag.name in missing
+    ]
+    return heard.model_copy(update={"flags": heard.flags + carried}) if carried else heard
 
 
 def _opt_out_hints(heard: Heard) -> dict[str, Hint]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from agents.dialing.callbacks import schedule_callback
 from agents.resolution.doubts import is_assumed, is_guess, review_reasons
+from agents.resolution.inbound import caller_said_nothing, fitting_a_caller
 from agents.resolution.policy import Policy
 from agents.resolution.provider import provider_findings
 from agents.resolution.waterfall import walk, with_default
@@ -20,8 +21,11 @@ _MAY_HOLD_A_TIME = frozenset({"interested", "unavailable", "hung_up", "needs_rev
 
 def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) -> Disposition:
     by_provider = provider_findings(call, heard, policy)
+    by_words = [*heard.findings, *answer.findings]
+    if call.direction == "inbound":
+        by_words = fitting_a_caller(call, by_words)
     vector = with_default(
-        _ranked([*by_provider, *heard.findings, *answer.findings]),
+        _ranked([*by_provider, *by_words]),
         said_little=said_little(call, heard),
         picked_up=call.ending == "answered",
     )
@@ -48,6 +52,8 @@ def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) 
 def said_little(call: CallFacts, heard: Heard) -> bool:
     if call.transcript_missing:
         return call.duration_s is not None and call.duration_s <= _SILENT_CALL_S
+    if call.direction == "inbound" and not caller_said_nothing(call):
+        return False
     return heard.said_little or not call.callee_spoke
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from agents.resolution.inbound import handed_over
 from agents.resolution.policy import Policy
 from schemas.call import CallFacts, Ending
 from schemas.disposition import RECORDINGS, Finding, Value
@@ -39,6 +40,8 @@ def provider_findings(call: CallFacts, heard: Heard, policy: Policy) -> list[Fin
     found: dict[Value, float] = {}
     reached_person = call.ending in _PERSON_ENDINGS or heard.person_before_machine
     by_ending = _PROVEN_BY_ENDING.get(call.ending)
+    if call.direction == "inbound" and call.ending in ("answered", "unknown") and handed_over(call):
+        by_ending = "TRANSFERRED"
     if by_ending and not (reached_person and by_ending in ("VOICEMAIL", "IVR")):
         found[by_ending] = 0.95
 
