@@ -224,3 +224,42 @@ tests:
       - expr: *firing
         eval_time: 30m
         exp_samples: [{ labels: '{alertname="AftercallLocalModelMissing"}', value: 1 }]
+
+  - name: an endpoint that nobody serves alerts, and one that only changes hands does not
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'aftercall_endpoint_served{endpoint="crm", pod="a"}', values: 0x10 }
+      - { series: 'aftercall_endpoint_served{endpoint="dialer", pod="a"}', values: 1 1 1 1 0 0 1x4 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 2m }
+      - expr: *firing
+        eval_time: 5m
+        exp_samples: [{ labels: '{alertname="AftercallEndpointNotServed", endpoint="crm"}', value: 1 }]
+
+  - name: an endpoint whose oldest event keeps ageing is behind, and a flaky one is not
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'aftercall_endpoint_behind_seconds{endpoint="crm"}', values: 0+60x30 }
+      - { series: 'aftercall_endpoint_behind_seconds{endpoint="dialer"}', values: 120x30 }
+      - { series: 'aftercall_endpoint_events{endpoint="dialer", state="waiting"}', values: 40x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 18m }
+      - expr: *firing
+        eval_time: 22m
+        exp_samples: [{ labels: '{alertname="AftercallEndpointBehind", endpoint="crm"}', value: 1 }]
+
+  - name: failed events and a gap each alert until they are resent
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'aftercall_endpoint_events{endpoint="crm", state="failed"}', values: 0 0 2 2 0 0 }
+      - { series: 'aftercall_endpoint_missed{endpoint="dialer"}', values: 0 0 1 1 0 0 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples:
+          - { labels: '{alertname="AftercallEndpointMissedEvents", endpoint="crm"}', value: 1 }
+          - { labels: '{alertname="AftercallEndpointMissedEvents", endpoint="dialer"}', value: 1 }
+      - { expr: *firing, eval_time: 5m }

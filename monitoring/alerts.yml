@@ -82,6 +82,36 @@ groups:
           summary: "Webhooks from {{ $labels.provider }} are refused for their signature or their body."
           runbook_url: docs/runbook.md#webhooks-refused
 
+  - name: aftercall.endpoints
+    rules:
+      - alert: AftercallEndpointNotServed
+        expr: max by (namespace, endpoint) (aftercall_endpoint_served) == 0
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No process delivers webhooks to {{ $labels.endpoint }}."
+          runbook_url: docs/runbook.md#endpoint-not-served
+
+      - alert: AftercallEndpointBehind
+        expr: max by (namespace, endpoint) (aftercall_endpoint_behind_seconds) > 900
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "An event has waited over 15 minutes for {{ $labels.endpoint }} to accept it."
+          runbook_url: docs/runbook.md#endpoint-behind
+
+      - alert: AftercallEndpointMissedEvents
+        expr: |
+          max by (namespace, endpoint) (aftercall_endpoint_events{state="failed"}) > 0
+          or max by (namespace, endpoint) (aftercall_endpoint_missed) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.endpoint }} has missed events, perhaps opt-outs, until they are resent."
+          runbook_url: docs/runbook.md#endpoint-missed-events
+
   - name: aftercall.model
     rules:
       - alert: AftercallLocalModelMissing

@@ -15,7 +15,13 @@ RULES = [
 ALERTS = {rule["alert"]: rule for rule in RULES if "alert" in rule}
 EXPRESSIONS = QUERIES + [rule["expr"] for rule in RULES]
 MANUAL = (ROOT / "docs/monitoring.md").read_text()
-FAMILIES = [family for family in Metrics().registry.collect() if "aftercall" in family.name]
+METRICS = Metrics()
+# These have series only where a webhook endpoint is set.
+for metric in (METRICS.endpoint_served, METRICS.endpoint_behind, METRICS.endpoint_missed):
+    metric.labels("crm")
+METRICS.endpoint_events.labels("crm", "failed")
+METRICS.endpoint_requests.labels("crm", "delivered")
+FAMILIES = [family for family in METRICS.registry.collect() if "aftercall" in family.name]
 
 
 def test_prometheus_accepts_the_configuration_and_the_rules_pass_their_tests():
@@ -49,6 +55,7 @@ def test_every_selector_names_a_series_that_is_exported():
 
 def test_a_gauge_that_every_replica_exports_is_never_summed():
     shared = "d2_calls|review_backlog_calls|parked_calls|consumer_lag_messages|model_\\w+_usd"
+    shared += "|endpoint_(?:served|events|behind_seconds|missed)"
     uses = re.findall(rf"(\w+)(?: by \([^)]*\) )?\(aftercall_(?:{shared})\b", " ".join(EXPRESSIONS))
     assert set(uses) == {"max"}
 
