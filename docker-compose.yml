@@ -3,6 +3,9 @@
 #   docker compose up --build --wait
 #   docker compose --profile rehearsal up --build --wait    # the same, fed with invented calls
 #   docker compose exec aftercall cat .env                  # the console's password, the API token
+#   docker compose exec aftercall aftercall doctor
+#
+# The image holds the local model. Any setting in your .env reaches the containers.
 name: aftercall
 
 x-service: &service
@@ -56,6 +59,8 @@ services:
     <<: *aftercall
     command: [serve, --host, 0.0.0.0, --port, "8000"]
     ports: ["127.0.0.1:8000:8000"]
+    # So that AFTERCALL_WEBHOOK_URL or OPENAI_BASE_URL can name a server on this machine.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     # Model requests in flight are waited for.
     stop_grace_period: 75s
     depends_on:

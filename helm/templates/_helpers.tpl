@@ -31,15 +31,25 @@ labels:
 {{- if hasPrefix "SASL" .root.Values.kafka.securityProtocol }}
 {{- $required = concat $required (list "AFTERCALL_KAFKA_USERNAME" "AFTERCALL_KAFKA_PASSWORD") }}
 {{- end }}
+{{- if .root.Values.kafka.clientCertSecret }}
+{{- $optional = append $optional "AFTERCALL_KAFKA_KEY_PASSWORD" }}
+{{- end }}
 {{- if eq .role "web" }}
 {{- /* Without it each replica would sign its own cookies, and refuse the others'. */}}
 {{- $required = append $required "AFTERCALL_SESSION_SECRET" }}
-{{- $optional = list "AFTERCALL_API_TOKEN" "AFTERCALL_REVIEWERS" }}
-{{- range list "RETELL" "VAPI" "ELEVENLABS" "BLAND" "GENERIC" }}
+{{- $optional = concat $optional (list "AFTERCALL_API_TOKEN" "AFTERCALL_REVIEWERS") }}
+{{- range list "RETELL" "VAPI" "ELEVENLABS" "BLAND" }}
+{{- $optional = concat $optional (list (printf "AFTERCALL_%s_SECRET" .) (printf "AFTERCALL_%s_API_KEY" .)) }}
+{{- end }}
+{{- range list "LIVEKIT" "PIPECAT" "GENERIC" }}
 {{- $optional = append $optional (printf "AFTERCALL_%s_SECRET" .) }}
 {{- end }}
 {{- else if has .role (list "extraction" "learning") }}
-{{- $optional = list "OPENAI_API_KEY" }}
+{{- $optional = append $optional "OPENAI_API_KEY" }}
+{{- end }}
+{{- /* Aggregation delivers outgoing webhooks, and the console shows how that goes. */}}
+{{- if has .role (list "web" "aggregation") }}
+{{- $optional = concat $optional (list "AFTERCALL_WEBHOOK_URL" "AFTERCALL_WEBHOOK_SECRET" "AFTERCALL_WEBHOOK_ENDPOINTS") }}
 {{- end }}
 {{- range concat $required $optional }}
 - name: {{ . }}
@@ -49,4 +59,13 @@ labels:
       key: {{ . }}
       optional: {{ has . $optional }}
 {{- end }}
+{{- end }}
+
+{{/* The files that are given as values: each one's name in /etc/aftercall/files, and its text. */}}
+{{- define "aftercall.files" -}}
+{{- $files := dict }}
+{{- with .Values.dictionary }}{{ $_ := set $files "phrases.toml" . }}{{ end }}
+{{- with .Values.fields }}{{ $_ := set $files "fields.toml" . }}{{ end }}
+{{- with .Values.callingExceptions }}{{ $_ := set $files "calling-exceptions.toml" . }}{{ end }}
+{{- with $files }}{{ toJson . }}{{ end }}
 {{- end }}

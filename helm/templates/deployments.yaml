@@ -93,8 +93,11 @@ spec:
             {{- if .Values.kafka.caSecret }}
             - { name: kafka-ca, mountPath: /etc/aftercall/kafka, readOnly: true }
             {{- end }}
-            {{- if .Values.dictionary }}
-            - { name: dictionary, mountPath: /etc/aftercall/dictionary, readOnly: true }
+            {{- if .Values.kafka.clientCertSecret }}
+            - { name: kafka-client, mountPath: /etc/aftercall/kafka-client, readOnly: true }
+            {{- end }}
+            {{- if include "aftercall.files" . }}
+            - { name: files, mountPath: /etc/aftercall/files, readOnly: true }
             {{- end }}
       volumes:
         # The working folder. On Kafka, nothing in it needs to last.
@@ -106,9 +109,13 @@ spec:
             secretName: {{ quote . }}
             items: [{ key: ca.crt, path: ca.crt }]
         {{- end }}
-        {{- if .Values.dictionary }}
-        - name: dictionary
-          configMap: { name: {{ $name }}-dictionary }
+        {{- with .Values.kafka.clientCertSecret }}
+        - name: kafka-client
+          secret: { secretName: {{ quote . }} }
+        {{- end }}
+        {{- if include "aftercall.files" . }}
+        - name: files
+          configMap: { name: {{ $name }}-files }
         {{- end }}
 {{- end }}
 {{- end }}

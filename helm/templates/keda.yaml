@@ -2,9 +2,10 @@
 {{- $name := include "aftercall.name" . }}
 {{- $kafka := .Values.kafka }}
 {{- $signsIn := hasPrefix "SASL" $kafka.securityProtocol }}
-{{- $mechanisms := dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" }}
+{{- $mechanisms := dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" "OAUTHBEARER" "oauthbearer" }}
+{{- $authenticates := or $signsIn $kafka.caSecret $kafka.clientCertSecret }}
 {{- $topics := dict "redaction" "calls.ended" "extraction" "calls.redacted" "resolution" "calls.extracted" "aggregation" "calls.resolved" }}
-{{- if or $signsIn $kafka.caSecret }}
+{{- if $authenticates }}
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -18,6 +19,18 @@ spec:
     {{- with $kafka.caSecret }}
     - { parameter: ca, name: {{ quote . }}, key: ca.crt }
     {{- end }}
+    {{- with $kafka.clientCertSecret }}
+    - { parameter: cert, name: {{ quote . }}, key: tls.crt }
+    - { parameter: key, name: {{ quote . }}, key: tls.key }
+    {{- end }}
+  {{- if and $signsIn (eq $kafka.saslMechanism "OAUTHBEARER") }}
+  configMapTargetRef:
+    {{- range $parameter, $key := dict "oauthTokenEndpointUri" "TOKEN_URL" "scopes" "SCOPE" "oauthExtensions" "EXTENSIONS" }}
+    {{- if get $.Values.settings (print "AFTERCALL_KAFKA_OAUTH_" $key) }}
+    - { parameter: {{ $parameter }}, name: {{ $name }}, key: AFTERCALL_KAFKA_OAUTH_{{ $key }} }
+    {{- end }}
+    {{- end }}
+  {{- end }}
 {{- end }}
 {{- range $role, $own := .Values.roles }}
 {{- if $own.maxReplicas }}
@@ -45,9 +58,17 @@ spec:
         {{- if $signsIn }}
         sasl: {{ get $mechanisms $kafka.saslMechanism }}
         {{- end }}
-      {{- if or $signsIn $kafka.caSecret }}
+      {{- if $authenticates }}
       authenticationRef: { name: {{ $name }} }
       {{- end }}
+    {{- if and (eq $role "extraction") $.Values.keda.prometheusUrl }}
+    - type: prometheus
+      metadata:
+        serverAddress: {{ quote $.Values.keda.prometheusUrl }}
+        # Every replica reports the whole queue.
+        query: max(aftercall_model_queue_calls{namespace="{{ $.Release.Namespace }}"})
+        threshold: {{ int $.Values.keda.modelQueueThreshold | quote }}
+    {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

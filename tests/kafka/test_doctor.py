@@ -2,11 +2,12 @@
 
 import pytest
 
-from aftercall.commands.doctor import configuration, models
+from aftercall.commands.doctor import configuration, endpoints, models
 from streams.errors import Refusal
 from streams.model.local import files
 from streams.state.server_checks import problems_in, redis_problems
 from streams.state.store import Store
+from tests.faults.bystanders import Receiver
 from tests.kafka.managed_broker import make_topic
 from tests.support import openai_server
 from tests.support.calls import settings
@@ -110,3 +111,14 @@ async def test_a_local_model_that_is_not_there_is_named_and_not_downloaded(tmp_p
     assert "aftercall model fetch" in problem.text and not any(tmp_path.iterdir())
     with pytest.raises(Refusal, match="AFTERCALL_LOCAL_MODEL"):
         await models.local(settings(local_model=tmp_path))
+
+
+async def test_an_endpoint_is_reached_and_sent_nothing(tmp_path, monkeypatch):
+    with Receiver() as receiver:
+        for name, value in receiver.settings.items():
+            monkeypatch.setenv(f"AFTERCALL_{name.upper()}", value)
+        chosen = settings(data_dir=tmp_path)
+        assert (await configuration.names(chosen))[1] == []
+        assert ((await endpoints.webhooks(chosen))[1], receiver.revisions) == ([], {})
+    _, [problem] = await endpoints.webhooks(chosen)
+    assert problem.fatal and problem.text.startswith("default: cannot reach http://127.0.0.1")

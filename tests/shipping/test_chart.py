@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
+from aftercall.settings import Settings
 from aftercall.web.serving import check_start
 from streams.kafka import topics
 from streams.kafka.faust_runtime.app import StageApp
@@ -39,6 +40,7 @@ EVERYTHING = {
         "securityProtocol": "SASL_SSL",
         "saslMechanism": "SCRAM-SHA-512",
         "caSecret": "kafka-ca",
+        "clientCertSecret": "kafka-client",
     },
     "prefix": "staging.",
     "settings": {
@@ -48,6 +50,8 @@ EVERYTHING = {
         "AFTERCALL_ANALYSIS_WAIT_S": 0,
     },
     "dictionary": '[cues.wrong_number]\nsay = ["you want the other branch"]\n',
+    "fields": "# Fields\n",
+    "callingExceptions": "# Exceptions\n",
     "roles": {"extraction": {"resources": {"limits": {"memory": "2Gi"}}}},
     "serviceAccountName": "aftercall",
     "podAnnotations": {"team": "voice"},
@@ -65,7 +69,7 @@ EVERYTHING = {
     "serviceMonitor": {"enabled": True, "labels": {"release": "prometheus"}},
     "prometheusRule": {"enabled": True, "runbookUrl": "https://wiki.example/runbook"},
     "dashboard": {"enabled": True},
-    "keda": {"enabled": True},
+    "keda": {"enabled": True, "prometheusUrl": "http://prometheus.example:9090"},
 }
 
 SECRETS = {
@@ -77,6 +81,12 @@ SECRETS = {
     "AFTERCALL_KAFKA_PASSWORD": "a-password",
     "OPENAI_API_KEY": "a-key",
 }
+
+SECRET_NAMES = [
+    field.validation_alias or f"AFTERCALL_{name.upper()}"
+    for name, field in Settings.model_fields.items()
+    if "SecretStr" in str(field.annotation) or name == "webhook_endpoints"
+]
 
 
 class Release:
@@ -156,6 +166,8 @@ def test_the_longest_release_name_still_gives_distinct_legal_names():
         ({"roles": {"web": {"maxReplicas": 4}}}, "'maxReplicas' not allowed"),
         ({"ingress": {"enabled": True}}, "ingress.host"),
         ({"settings": {"OPENAI_API_KEY": "x"}}, "put it in existingSecret"),
+        ({"kafka": {"saslMechanism": "OAUTHBEARER"}}, "OAUTH_TOKEN_URL"),
+        ({"settings": {"AFTERCALL_LOCAL_MODEL": False}}, "in quotes"),
         ({"settings": {"AFTERCALL_PREFIX": "x"}}, "a value of its own"),
     ],
 )
@@ -184,21 +196,35 @@ def test_every_secret_reaches_the_roles_that_need_it_and_no_other(full):
     def holders(name):
         return [r for r in ROLES if name in [entry["name"] for entry in full.container(r)["env"]]]
 
-    assert holders("OPENAI_API_KEY") == ["extraction", "learning"]
-    assert holders("AFTERCALL_KAFKA_PASSWORD") == list(ROLES)
-    for name in setting_names():
-        if name.endswith(("_SECRET", "_TOKEN", "_REVIEWERS")):
-            assert holders(name) == ["web"], name
+    def wanted(name):
+        if name == "OPENAI_API_KEY":
+            return ["extraction", "learning"]
+        if name.startswith("AFTERCALL_WEBHOOK_"):
+            return ["web", "aggregation"]
+        return list(ROLES) if name.startswith(("AFTERCALL_KAFKA_", "AFTERCALL_REDIS_")) else ["web"]
+
+    assert {name: holders(name) for name in SECRET_NAMES} == {n: wanted(n) for n in SECRET_NAMES}
+
+
+@pytest.mark.parametrize("name", SECRET_NAMES)
+def test_no_secret_is_let_into_the_config_map(name):
+    done = attempt("helm", "template", CHART, "--set", f"settings.{name}=x")
+    assert done.returncode and "put it in existingSecret" in done.stderr
 
 
 def test_values_arrive_as_the_settings_that_they_stand_for(full, tmp_path):
     variables, container = full.variables("extraction"), full.container("extraction")
     assert variables.keys() <= setting_names()
     mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
-    [(file_name, phrases)] = full.all("ConfigMap")["aftercall-dictionary"]["data"].items()
-    assert variables.pop("AFTERCALL_DICTIONARY") == f"{mounts['dictionary']}/{file_name}"
+    assert mounts.keys() == {volume["name"] for volume in full.pod("extraction")["spec"]["volumes"]}
+    files = full.all("ConfigMap")["aftercall-files"]["data"]
+    mounted = {f"{mounts['files']}/{name}": text for name, text in files.items()}
+    assert mounted[variables.pop("AFTERCALL_DICTIONARY")] == EVERYTHING["dictionary"]
+    assert mounted[variables.pop("AFTERCALL_FIELDS")] == EVERYTHING["fields"]
+    assert mounted[variables.pop("AFTERCALL_CALLING_EXCEPTIONS")] == EVERYTHING["callingExceptions"]
     assert variables.pop("AFTERCALL_KAFKA_CA_FILE") == f"{mounts['kafka-ca']}/ca.crt"
-    assert phrases == EVERYTHING["dictionary"]
+    assert variables.pop("AFTERCALL_KAFKA_CERT_FILE") == f"{mounts['kafka-client']}/tls.crt"
+    assert variables.pop("AFTERCALL_KAFKA_KEY_FILE") == f"{mounts['kafka-client']}/tls.key"
 
     read = settings_from(variables)
     assert read.kafka_brokers == ("a.example:9093", "b.example:9093")
@@ -261,7 +287,9 @@ def test_keda_watches_the_group_and_topic_that_each_stage_reads(full):
     add_agents(apps, Handlers)
     for stage, app in apps.items():
         spec = scaled.pop(f"aftercall-{stage}")["spec"]
-        [trigger] = spec["triggers"]
+        trigger, *more = spec["triggers"]
+        queue = 'max(aftercall_model_queue_calls{namespace="default"})'
+        assert [t["metadata"]["query"] for t in more] == ([queue] if stage == "extraction" else [])
         watched = trigger["metadata"]
         assert watched["consumerGroup"] == app.group
         assert watched["topic"] == read.prefix + app.sources[0]
@@ -270,6 +298,16 @@ def test_keda_watches_the_group_and_topic_that_each_stage_reads(full):
         # Or every upgrade would undo the scaling.
         assert "replicas" not in full.all("Deployment")[spec["scaleTargetRef"]["name"]]["spec"]
     assert scaled == {}
+
+
+def test_with_oauth_keda_and_the_pods_ask_the_same_token_server():
+    url = "https://login.example/token"
+    kafka = {"securityProtocol": "SASL_SSL", "saslMechanism": "OAUTHBEARER"}
+    settings = {"AFTERCALL_KAFKA_OAUTH_TOKEN_URL": url}
+    release = Release({"kafka": kafka, "settings": settings, "keda": {"enabled": True}})
+    assert str(settings_from(release.variables("redaction")).kafka_oauth_token_url) == url
+    [source] = release.all("TriggerAuthentication")["aftercall"]["spec"]["configMapTargetRef"]
+    assert release.all("ConfigMap")[source["name"]]["data"][source["key"]] == url
 
 
 def test_the_six_roles_as_rendered_take_a_call_from_webhook_to_outbox(on_kafka, kafka, tmp_path):

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from aftercall.commands.doctor import configuration, models, stores
+from aftercall.commands.doctor import configuration, endpoints, models, stores
 from aftercall.settings import Settings
 from streams.errors import Refusal, Unavailable
 from streams.problems import Problem
@@ -23,6 +23,7 @@ async def examine(settings: Settings) -> AsyncIterator[tuple[str, str, list[Prob
         **(on_kafka if settings.kafka_brokers else {"Data folder": stores.data_folder}),
         "Local model": models.local,
         "Hosted model": models.hosted,
+        "Outgoing webhooks": endpoints.webhooks,
     }
     for name, check in checks.items():
         try:

@@ -17,7 +17,8 @@ _SHORTEST_PASSWORD = 10
 
 async def names(settings: Settings) -> tuple[str, list[Problem]]:
     """A misspelt setting is ignored, and so leaves its default in force."""
-    known = [_PREFIX + name.upper() for name in Settings.model_fields]
+    fields = Settings.model_fields.items()
+    known = [str(field.validation_alias or _PREFIX + name.upper()) for name, field in fields]
     given = {name.upper() for name in (*os.environ, *dotenv_values(".env", encoding="utf-8-sig"))}
     # Kubernetes adds variables such as AFTERCALL_SERVICE_HOST, so only near misses are reported.
     short = {name.removeprefix(_PREFIX): name for name in known}
