@@ -127,7 +127,7 @@ async def _create(
     for name, (code, message) in refused.items():
         raise Refusal(
             f"cannot create the topic {name}: {errors.for_code(code).__name__}: {message}. "
-            "Change the setting that it names, or make the topics as docs/deploying.md says"
+            "Change the setting that it names, or make the topics as docs/managed-services.md says"
         )
     changed = {
         key
