@@ -11,6 +11,7 @@ import torch
 import typer
 from safetensors.torch import load_file, save, save_file
 
+from agents.extraction.local.labels import LABELS
 from streams.errors import Refusal
 from streams.model.local import files
 from streams.model.local.tokens import WindowTokenizer
@@ -23,6 +24,8 @@ from training.scorecard import print_scorecard
 
 _CALLS = Path(__file__).parent / "calls"
 _LABELLED = Path(__file__).parents[1] / "examples" / "labelled"
+# A call that is labelled only as a whole teaches less for its length, so only some are used.
+_WHOLE_CALLS = ("who-answered", "optouts-1", "fresh-1", "fresh-2")
 # Of the calls that are given for training, these shares are kept out of it.
 _TUNE_SHARE, _TEST_SHARE = 0.1, 0.2
 
@@ -40,8 +43,11 @@ def train(
     ] = None,
     afresh: Annotated[bool, typer.Option(help="Start from the pretrained base alone.")] = False,
     own_calls: Annotated[bool, typer.Option(help="Also train on the project's calls.")] = True,
+    mine: Annotated[
+        bool, typer.Option(help="First search the extra calls for what the model gets wrong.")
+    ] = False,
     passes: Annotated[int, typer.Option(min=1)] = 2,
-    rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 0.0005,
+    rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 0.0003,
     seed: int = 1,
     threads: Annotated[int, typer.Option(min=1)] = 1,
 ) -> None:
@@ -50,8 +56,7 @@ def train(
     test = [call for call in theirs if call.draw >= 1 - _TEST_SHARE]
     calls = [call for call in theirs if call.draw < 1 - _TEST_SHARE]
     if own_calls:
-        labelled = [path for path in sorted(_LABELLED.glob("*.jsonl")) if path.stem != "held-out"]
-        calls += _read([_CALLS / "train", *labelled])
+        calls += _read([_CALLS / "train", *(_LABELLED / f"{name}.jsonl" for name in _WHOLE_CALLS)])
     taught = _examples([call for call in calls if call.draw >= _TUNE_SHARE])
     tuning = _examples([call for call in calls if call.draw < _TUNE_SHARE] + _read(tune))
     more = _read(extra)
@@ -80,8 +85,11 @@ def train(
 
     def report(done: int, loss: float) -> None:
         typer.echo(f"Pass {done} of {passes}: loss {loss:.3f}")
+        # If the run is cut short, another can start from here.
+        unscaled = calibrate(torch.zeros(0, len(LABELS)), targets=torch.zeros(0, len(LABELS)))
+        write_adapter(network.adapter() | unscaled, out / files.SHIPPED_ADAPTER.name)
 
-    plan = Plan(passes, rate, ordinary_a_pass=1000, seed=seed, mine=not afresh)
+    plan = Plan(passes, rate, ordinary_a_pass=900, seed=seed, mine=mine)
     fit(network, tokenizer, taught, ordinary, plan, report)
     calibration = calibrate(logits_of(network, tokenizer, tuning), targets_of(tuning))
     version = write_adapter(network.adapter() | calibration, out / files.SHIPPED_ADAPTER.name)

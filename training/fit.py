@@ -15,12 +15,15 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from agents.extraction.local.labels import LABELS
 from streams.model.local.tokens import Tokens, WindowTokenizer
 from training.examples import Example
-from training.network import Network
+from training.network import HEAD_NAMES, Network
 from training.noise import vary
 
-_BATCH = 20
+_BATCH = 16
 _WARM_UP = 0.03
-_EARLY_HEAD_WEIGHT = 0.3
+# The heads start from nothing, so they learn this much faster than the encoder.
+_HEAD_PACE = 8
+_CENTRED_ON = 100
+_EARLY_HEAD_WEIGHT = 0.15
 # A label is true in about one window in thirty, and would otherwise be learnt slowly.
 _TRUE_WEIGHT = 2.0
 # This share of a pass's ordinary talk is the hardest met so far. The rest is drawn at random.
@@ -47,7 +50,10 @@ def fit(
 ) -> None:
     """Each pass takes all of `examples` and a part of `ordinary`, of which there is far more."""
     random = Random(plan.seed)
-    optimiser = torch.optim.AdamW(network.trained.values(), weight_decay=0.05, fused=True)
+    heads = [one for name, one in network.trained.items() if name.startswith(HEAD_NAMES)]
+    encoder = [one for name, one in network.trained.items() if not name.startswith(HEAD_NAMES)]
+    groups = [{"params": encoder, "pace": 1}, {"params": heads, "pace": _HEAD_PACE}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     talk = [one.windows[0].callee for one in ordinary if "interested" in one.targets]
     sampled = min(plan.ordinary_a_pass, len(ordinary))
     # For each example, the highest logit that the model last gave to a label that is false.
@@ -59,22 +65,25 @@ def fit(
         hardest = nlargest(int(sampled * _HARD_SHARE), met, key=hardness.__getitem__)
         chosen = [*examples, *hardest, *random.sample(ordinary, sampled - len(hardest))]
         batches = _shuffled_batches(chosen, random)
+        typical = [batch[0].windows[0] for batch in batches[:_CENTRED_ON]]
+        network.centre_on([tokenizer.encode(window.agent, window.callee) for window in typical])
         network.train()
         total = 0.0
         for step, batch in enumerate(track(batches, f"Pass {done + 1}", transient=True)):
             progress = (done + step / len(batches)) / plan.passes
+            rate = plan.rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
             for group in optimiser.param_groups:
-                group["lr"] = plan.rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+                group["lr"] = group["pace"] * rate
             windows = chain.from_iterable(example.windows for example in batch)
             early, last = network([tokenizer.encode(*vary(w, talk, random)) for w in windows])
             last_of_each = _highest(last, batch)
-            loss = _loss(last_of_each, batch)
-            loss = loss + _EARLY_HEAD_WEIGHT * _loss(_highest(early, batch), batch)
+            main_loss = _loss(last_of_each, batch)
+            loss = main_loss + _EARLY_HEAD_WEIGHT * _loss(_highest(early, batch), batch)
             optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
             optimiser.step()
-            total += loss.item()
+            total += main_loss.item()
             hardness |= _hardness(last_of_each.detach(), batch)
         after_pass(done + 1, total / len(batches))
 

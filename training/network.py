@@ -14,6 +14,7 @@ from streams.model.local.shape import EARLY_LAYERS, HEADS, LAYERS, MATRICES, WID
 from streams.model.local.tokens import Tokens
 
 RANK = 32
+HEAD_NAMES = ("early_head", "head")
 _DROPOUT = 0.1
 # Most labels are absent from most windows, so the heads start there.
 _FIRST_BIAS = -4.0
@@ -32,14 +33,31 @@ class Network(nn.Module):
                 self.trained[f"{name}.down"] = torch.randn(RANK, inputs) / (3 * inputs) ** 0.5
                 self.trained[f"{name}.up"] = torch.zeros(outputs, RANK)
         self.trained["embeddings.speaker"] = torch.zeros(2, WIDTH)
-        for head in ("early_head", "head"):
+        for head in HEAD_NAMES:
             self.trained[f"{head}.weight"] = torch.zeros(len(LABELS), 2 * WIDTH)
             self.trained[f"{head}.bias"] = torch.full([len(LABELS)], _FIRST_BIAS)
         for tensor in self.trained.values():
             tensor.requires_grad_()
+        self._centres = {head: torch.zeros(2 * WIDTH) for head in HEAD_NAMES}
+        self._last_pooled: dict[str, Tensor] = {}
 
     def adapter(self) -> dict[str, Tensor]:
-        return {name: tensor.detach().half() for name, tensor in self.trained.items()}
+        tensors = {name: tensor.detach() for name, tensor in self.trained.items()}
+        for head, centre in self._centres.items():
+            tensors[f"{head}.bias"] = tensors[f"{head}.bias"] - tensors[f"{head}.weight"] @ centre
+        return {name: tensor.half() for name, tensor in tensors.items()}
+
+    @torch.no_grad()
+    def centre_on(self, windows: Sequence[Tokens]) -> None:
+        """Have the heads read differences from these windows' mean, and give the same logits.
+
+        The pooled states share a large offset. Left in, it moves every logit at each step.
+        """
+        self.eval()
+        self(windows)
+        for head, old in self._centres.items():
+            self._centres[head] = new = self._last_pooled[head].mean(0)
+            self.trained[f"{head}.bias"] += self.trained[f"{head}.weight"] @ (new - old)
 
     @torch.no_grad()
     def start_from(self, adapter: Mapping[str, Tensor]) -> None:
@@ -88,7 +106,8 @@ class Network(nn.Module):
         """Only the callee's tokens are pooled: the agent's words are context, never evidence."""
         mean = (states * callee[..., None]).sum(1) / callee.sum(1, keepdim=True)
         peak = states.masked_fill(~callee[..., None], -torch.inf).amax(1)
-        pooled = self._dropout(torch.cat([mean, peak], 1))
+        self._last_pooled[name] = torch.cat([mean, peak], 1)
+        pooled = self._dropout(self._last_pooled[name] - self._centres[name])
         return functional.linear(
             pooled, self.trained[f"{name}.weight"], self.trained[f"{name}.bias"]
         )

@@ -1,0 +1,122 @@
+"""The policy that weighs the readers. The scores here are given, so this says nothing of the model."""
+
+import pytest
+
+from agents.extraction.dialogue import load_dictionary
+from agents.extraction.local.labels import LABELS
+from agents.extraction.local.scored import Scored
+from agents.extraction.two_readers import read_together, windows_of
+from agents.resolution import Policy, next_action, resolve
+from schemas.call import CallFacts
+from schemas.disposition import Evidence, Finding
+from schemas.extraction import ModelAnswer
+from tests.support.dialogue import ASK, PITCH, turns
+
+OFF = ModelAnswer(status="off")
+
+
+def decide(dialogue, *, dictionary=None, answer=OFF, earlier=(), **last):
+    """`last` scores the callee's last window, and `earlier` those from the first."""
+    said, dictionary = turns(dialogue), dictionary or load_dictionary()
+    windows = windows_of(said, dictionary)
+    given = [*earlier, *[{"decision_maker": 0.9}] * (len(windows) - len(earlier) - 1), last]
+    scored = [
+        Scored(window, dict.fromkeys(LABELS, 0.0) | scores)
+        for window, scores in zip(windows, given, strict=True)
+    ]
+    call = CallFacts(call_id="1", provider="generic", ending="answered", turns=said)
+    return resolve(call, read_together(said, dictionary, scored, "test"), answer, Policy())
+
+
+def action(disposition):
+    return next_action(disposition, Policy(), queued=bool(disposition.review_reasons))
+
+
+@pytest.mark.parametrize(
+    ("words", "score", "source", "queued"),
+    [
+        ("Stop calling me.", 0.5, "phrase_list", False),
+        ("Stop calling me.", 0.02, None, True),
+        ("Stop calling me.", 0.0, None, False),
+        ("Spare my phone henceforward.", 0.99, "local_model", False),
+        ("Spare my phone henceforward.", 0.5, None, True),
+        ("Spare my phone henceforward.", 0.01, None, False),
+    ],
+)
+def test_an_opt_out_takes_agreement_or_one_sure_reader(words, score, source, queued):
+    decided = decide(PITCH + words, opt_out=score)
+    opt_out = decided.vector.d5Compliance
+    assert (opt_out and opt_out.source) == source
+    assert ("possible_opt_out" in decided.review_reasons) == queued
+
+
+def test_the_models_evidence_is_the_turn_that_decided_and_its_confidence_the_score():
+    found = decide(PITCH + "Spare my phone henceforward.", opt_out=0.98).vector.d5Compliance
+    assert found.evidence == [Evidence(turn=3, quote="Spare my phone henceforward.")]
+    assert found.confidence == 0.98
+
+
+def test_an_opt_out_that_was_taken_back_goes_to_a_person():
+    decided = decide(PITCH + "Stop calling me. Oh, sorry, keep me on the list.", opt_out=0.99)
+    assert (action(decided), decided.review_reasons[0]) == ("review", "possible_opt_out")
+
+
+def test_a_wrong_number_counts_in_the_opening_and_not_deep_in_a_conversation():
+    assert decide(ASK + "I drive a bus.", wrong_person=0.97).headline == "wrong_number"
+    chat = PITCH + "Mm. A: Go on. U: " * 8 + "I drive a bus."
+    assert decide(chat, wrong_person=0.97).vector.value("d2Party") == "DECISION_MAKER"
+
+
+def test_a_users_own_entries_decide_either_way(tmp_path):
+    file = tmp_path / "own.toml"
+    file.write_text(
+        '[cues.opt_out]\nsay = ["code red", "lose my number"]\n'
+        '[cues.wrong_number]\nunless = ["wrong number plate"]\n'
+    )
+    own = load_dictionary(file)
+    assert action(decide(PITCH + "Code red.", dictionary=own)) == "suppress"
+    assert action(decide(PITCH + "Lose my number.", dictionary=own)) == "suppress"
+    plate = decide(ASK + "Wrong number plate.", dictionary=own, wrong_person=0.99)
+    assert plate.headline != "wrong_number"
+
+
+def test_an_unsure_refusal_ends_no_lead_and_yields_to_the_hosted_model():
+    call = PITCH + "My cousin sorts that."
+    assert action(decide(call, not_interested=0.95)) == "stop"
+    assert decide(call, not_interested=0.72).review_reasons == ["low_confidence"]
+    keen = Finding(value="INTERESTED", confidence=0.9, source="llm")
+    settled = decide(call, not_interested=0.72, answer=ModelAnswer(status="ok", findings=[keen]))
+    assert (settled.headline, settled.review_reasons) == ("interested", [])
+
+
+def test_no_thanks_to_anything_else_does_not_undo_a_booking():
+    call = PITCH + "Tuesday it is. A: Anything else? U: No, thank you."
+    decided = decide(call, earlier=[{}, {"agreed": 0.95}], not_interested=0.03)
+    assert decided.headline == "success"
+
+
+def test_a_menu_cannot_opt_out_or_raise_a_flag():
+    decided = decide("U: For removals, choose four.", ivr=0.95, opt_out=0.99, attorney=0.9)
+    assert (decided.headline, decided.flags, action(decided)) == ("ivr", [], "retry")
+
+
+def test_a_likely_dead_number_is_not_retried():
+    assert action(decide("U: That line has been withdrawn.", dead_number=0.6)) == "review"
+    assert action(decide("U: That line has been withdrawn.", dead_number=0.95)) == "stop"
+
+
+@pytest.mark.parametrize(("flag", "queued"), [("attorney", True), ("wants_human", False)])
+def test_only_a_holding_flag_queues_the_call(flag, queued):
+    decided = decide(PITCH + "Not interested.", not_interested=0.9, **{flag: 0.9})
+    assert [one.name for one in decided.flags] == [flag]
+    assert decided.review_reasons == ["flagged"] * queued
+
+
+def test_a_flag_queues_an_opt_out_which_is_still_suppressed():
+    decided = decide(PITCH + "Stop calling or I sue.", opt_out=0.9, legal_threat=0.9)
+    assert (action(decided), decided.review_reasons) == ("suppress", ["flagged"])
+
+
+def test_a_language_that_we_cannot_read_is_queued_with_that_reason():
+    decided = decide("U: Pronto, chi parla?", other_language=0.9)
+    assert (decided.headline, decided.review_reasons[0]) == ("needs_review", "unreadable_language")
