@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks import growth, latency, opt_outs, redaction, throughput
+from benchmarks import growth, latency, local_model, opt_outs, redaction, throughput
 from benchmarks.bench import Bench
 from tests.support.kafka import ApacheKafka
 from tests.support.servers import RedisServer
@@ -17,6 +17,7 @@ PARTS = {
     part.__name__: part
     for part in (
         throughput.throughput,
+        local_model.local_model,
         throughput.slow_model,
         throughput.second_worker,
         latency.latency,

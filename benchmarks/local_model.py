@@ -10,10 +10,7 @@ from benchmarks.throughput import baseline
 from streams.model.local import files
 
 CALLS = 3_000
-_WORDS = (
-    "anyway honestly basically actually really maybe probably frankly still also then again "
-    "listen look mind see right well okay sure just quite rather pretty mostly"
-).split()
+_WORDS = ("anyway", "honestly", "really", "maybe", "still", "then", "listen", "look", "well", "so")
 
 
 def local_model(bench):

@@ -22,7 +22,7 @@ def throughput(bench):
     for _ in range(bench.rounds):  # In turn, so that a noisy minute falls on all alike.
         runs["aftercall"].append(bench.through_aftercall(CALLS))
         for engine in ("faust", "aiokafka"):
-            runs[engine].append(_baseline(bench, engine))
+            runs[engine].append(baseline(bench, engine))
     rate = {name: median(run.calls_a_second for run in its) for name, its in runs.items()}
     for name, its in runs.items():
         speed = median_and_each([run.calls_a_second for run in its], "calls/s")
@@ -32,7 +32,7 @@ def throughput(bench):
     yield f"aftercall / aiokafka alone: {rate['aftercall'] / rate['aiokafka']:.0%}"
 
 
-def _baseline(bench, engine):
+def baseline(bench, engine):
     with bench.fresh_prefix(HOPS) as prefix:
         process = subprocess.Popen(
             [sys.executable, "-m", "benchmarks.baselines", engine, bench.kafka.address, prefix],

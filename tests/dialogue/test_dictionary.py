@@ -26,15 +26,15 @@ def test_a_users_phrase_is_heard_and_shows_in_the_version(extend):
     ours = extend('version = "acme-3"\n[cues.opt_out]\nsay = ["(on|with) the tools"]')
     assert "DO_NOT_CALL" in values(dialogue, ours)
     assert "DO_NOT_CALL" not in values(dialogue)
-    assert hear(dialogue, ours).dictionary_version == "2.0+acme-3"
-    assert hear(dialogue).dictionary_version == "2.0"
+    assert hear(dialogue, ours).dictionary_version == "2.1+acme-3"
+    assert hear(dialogue).dictionary_version == "2.1"
 
 
 def test_a_word_added_to_a_class_works_in_every_pattern(extend):
     ours = extend('[words]\nhead = ["skipper"]')
     assert values(ASK + "I'm the skipper.", ours) == {"DECISION_MAKER"}
     assert values(ASK + "The skipper's at lunch.", ours) == {"GATEKEEPER"}
-    assert ours.version == "2.0+ours"
+    assert ours.version == "2.1+ours"
 
 
 def test_a_user_can_except_a_built_in_phrase(extend):

@@ -73,7 +73,9 @@ def test_a_fetched_folder_serves_without_the_hub(hub, tmp_path):
 
 
 def test_a_named_folder_without_the_model_is_refused(tmp_path):
-    done = run_aftercall("run", "-", cwd=tmp_path, stdin=json.dumps(retell(*OPT_OUT)), local_model=".")
+    done = run_aftercall(
+        "run", "-", cwd=tmp_path, stdin=json.dumps(retell(*OPT_OUT)), local_model="."
+    )
     assert done.returncode == 1
     assert "aftercall model fetch" in done.stderr and "Traceback" not in done.stderr
 

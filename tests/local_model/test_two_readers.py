@@ -1,4 +1,4 @@
-"""The policy that weighs the readers. The scores here are given, so this says nothing of the model."""
+"""The policy that weighs the readers. Scores are given here, so this does not test the model."""
 
 import pytest
 
