@@ -59,14 +59,14 @@ ModelFailure = Literal[
     "cap_reached",
 ]
 
-# `pending`: the call is in the queue for the hosted model.
-ExtractionStatus = Literal["ok", "not_needed", "off", "failed", "pending"]
+ExtractionStatus = Literal["ok", "not_needed", "off", "failed"]
 
 
 class ModelAnswer(Contract):
     """The result of the model step, whether or not a request was made."""
 
-    status: ExtractionStatus
+    # `pending`: the call is in the queue for the hosted model.
+    status: Literal[ExtractionStatus, "pending"]
     failure: ModelFailure | None = None
     model: str | None = None
     usage: Usage = Usage()

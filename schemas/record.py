@@ -15,6 +15,9 @@ from schemas.markers import MarkerProfile
 
 class ExtractionReport(Contract):
     status: ExtractionStatus
+    pending: bool = Field(
+        default=False, description="The hosted model has yet to answer; a revision will follow."
+    )
     failure: ModelFailure | None = None
     model: str | None = None
     prompt_tokens: int = 0

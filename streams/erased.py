@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 
+import structlog
+
 from agents.aggregation import derived_id, is_another_call
 from agents.aggregation.forgetting import without_text
 from agents.aggregation.record import may_hold_opt_out
+from schemas.call import RedactedCall
+from schemas.disposition import Disposition, Vector
+from schemas.extraction import Heard
 from schemas.messages import Redacted, Resolved
 from schemas.state import CallState
+from streams.errors import Refusal, Unavailable
 from streams.state.tables import Tables
-from streams.steps import Steps
+from streams.steps import NOT_NEEDED, Steps
+
+log = structlog.get_logger()
 
 
 async def without_erased(
@@ -24,7 +32,7 @@ async def without_erased(
         if state is None or state.text == "kept":
             passed.append(message)
             continue
-        decided = await steps.decide_unasked(message.call)
+        decided = await _decide(message.call, steps)
         repeat = CallState(call_id=message.call_id, resolved=decided)
         # A mere doubt counts only if the call was erased before anyone could settle it.
         doubt = state.resolved is None and may_hold_opt_out(repeat)
@@ -32,3 +40,19 @@ async def without_erased(
         if opts_out and (bare := without_text(repeat, state.text).resolved):
             opt_outs.append(bare)
     return passed, opt_outs
+
+
+async def _decide(call: RedactedCall, steps: Steps) -> Resolved:
+    """An erased call cannot be set aside, so an unreadable one counts as a possible opt-out."""
+    try:
+        return await steps.decide_unasked(call)
+    except (Refusal, Unavailable):
+        raise
+    except Exception as error:
+        log.error("could not read an erased call", call_id=call.call_id, error=error)
+    doubt = Disposition(
+        headline="needs_review", vector=Vector(), review_reasons=["possible_opt_out"]
+    )
+    return Resolved(
+        call=call, heard=Heard(dictionary_version="none"), answer=NOT_NEEDED, disposition=doubt
+    )

@@ -2,7 +2,7 @@
 
 from agents.aggregation.changes import apply_changes
 from agents.aggregation.forgetting import opt_out_words
-from agents.aggregation.identity import derived_id, is_another_call, separate, with_own_ids
+from agents.aggregation.identity import call_of, derived_id, is_another_call, separate, with_own_ids
 from agents.aggregation.merge import fingerprint, limited_to_what_was_read, merge, merge_calls
 from agents.aggregation.record import ended_at, final_disposition
 from agents.aggregation.standing import may_mark_number, number_of, past_call
@@ -11,6 +11,7 @@ from agents.aggregation.update import Update, conclude
 __all__ = [
     "Update",
     "apply_changes",
+    "call_of",
     "conclude",
     "derived_id",
     "ended_at",

@@ -28,8 +28,9 @@ def _apply(state: CallState, change: Change, policy: Policy) -> CallState:
     if state.text != "kept" and not isinstance(change, Order | Review):
         # No redelivery brings the text back, but an opt-out that was on its way is still heard.
         if isinstance(change, Resolved) and _brings_opt_out(state, change):
+            call = merge_calls(state.resolved.call, change.call) if state.resolved else change.call
             late = {
-                "resolved": change,
+                "resolved": change.model_copy(update={"call": call}),
                 "text": "kept",
                 "first_received_at": state.first_received_at or change.call.received_at,
             }

@@ -34,7 +34,7 @@ def derived_id(call: CallFacts) -> str:
 
 
 def is_another_call(state: CallState, call: CallFacts, region: str) -> bool:
-    known = _call_of(state)
+    known = call_of(state)
     if known is None:
         return False
     return _differs(known, call, region) or (
@@ -47,7 +47,7 @@ def separate(state: CallState, changes: Sequence[Change], region: str) -> Separa
     """Split the changes that name this call's id into its own and those of other calls."""
     own: list[Change] = []
     others: list[Change] = []
-    known, replaces = _call_of(state), False
+    known, replaces = call_of(state), False
     for change in changes:
         if isinstance(change, Resolved | Parked):
             if known and (known.mode, change.call.mode) == ("rehearsal", "real"):
@@ -55,7 +55,7 @@ def separate(state: CallState, changes: Sequence[Change], region: str) -> Separa
                 stored = (state.resolved, state.parked) if state.text == "kept" else ()
                 others += [_moved(c) for c in (*stored, *own) if isinstance(c, Resolved | Parked)]
                 own = [c for c in own if not isinstance(c, Resolved | Parked)]
-                if _call_of(state):
+                if call_of(state):
                     state, replaces = CallState(call_id=state.call_id, version=state.version), True
                 known = None
             if known and (
@@ -86,7 +86,7 @@ def with_own_ids(calls: Mapping[int, RedactedCall], region: str) -> dict[int, Re
     return found
 
 
-def _call_of(state: CallState) -> RedactedCall | None:
+def call_of(state: CallState) -> RedactedCall | None:
     told = [message.call for message in (state.resolved, state.parked) if message]
     return next((call for call in told if call.phone), told[0] if told else None)
 

@@ -170,7 +170,8 @@ def _data(
         behavior_summary=profile.behavior_summary,
         outcome_reasoning=profile.outcome_reasoning,
         extraction=ExtractionReport(
-            status=answer.status,
+            status="not_needed" if answer.status == "pending" else answer.status,
+            pending=state.awaits_model,
             failure=answer.failure,
             model=answer.model,
             prompt_tokens=answer.usage.prompt_tokens,

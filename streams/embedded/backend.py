@@ -3,16 +3,15 @@
 import asyncio
 import uuid
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
-from agents.aggregation import derived_id, is_another_call
-from schemas.call import Call, CallFacts, Mode, RedactedCall
-from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Redacted
+from agents.aggregation import derived_id
+from schemas.call import CallFacts, Mode
+from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Parked, Redacted
 from schemas.numbers import ListBatch
-from schemas.providers import read_body
 from schemas.providers.phones import spellings
 from schemas.rules import Rule
 from streams.backend import Arrival
@@ -20,6 +19,7 @@ from streams.batches import Batch, Failure
 from streams.clock import Clock, utc_now
 from streams.embedded.backlog import Backlog, Entry
 from streams.embedded.outbox import Outbox, microseconds
+from streams.embedded.unstored import Unstored, call_in, find_unstored, raw_call_in
 from streams.embedded.valkey import open_store, rewrite_file
 from streams.erased import without_erased
 from streams.errors import Refusal, cause_of
@@ -43,6 +43,7 @@ _UNCHECKED = "unchecked"
 # Calls that may be erased from the tables and not yet from the file.
 _ERASING = "erasing"
 _LOG = "embedded"
+_NO_WORDS: dict[str, object] = {"turns": [], "summary": None}
 _MEASURE_EVERY = timedelta(seconds=1)
 
 
@@ -99,7 +100,7 @@ class EmbeddedBackend:
         """One script stores the states, adds the events, and takes the calls out of the table."""
         await self._write(changes, self.backlog.remove)
         for failure in changes.failures:
-            entry, call = failure.source, _call_in(failure.source.message)
+            entry, call = failure.source, call_in(failure.source.message)
             where = {"topic": WAITING, "position": str(entry.place)}
             call_id = call.call_id if call else None
             await self._set_aside(failure, entry.message, call_id, self._clock(), **where)
@@ -108,16 +109,26 @@ class EmbeddedBackend:
     async def erase(self, call_ids: Collection[str]) -> None:
         erasing = self._store.key(_ERASING)
         await self._store.run_all(("SADD", erasing, call_id) for call_id in call_ids)
-        await self.submit([Order(kind="erase", call_id=call_id) for call_id in call_ids])
-        async for removal, unstored in self._unstored():
-            if unstored.call_id in call_ids:
-                call = unstored if isinstance(unstored, RedactedCall) else _unredacted(unstored)
-                state = await self.tables.state(call.call_id)
-                if state and is_another_call(state, call, self._settings.region):
-                    await self.submit([Order(kind="erase", call_id=derived_id(call))])
-                # Aggregation keeps its opt-out, if it has one, and nothing else.
-                await self.submit([await self.stages.steps.decide_unasked(call)])
-                await self._store.run_all(removal)
+        unstored = await self._unstored(
+            lambda call: call.call_id in call_ids or derived_id(call) in call_ids
+        )
+        doomed = [one for one in unstored if one.call.call_id in call_ids]
+        # Once the erased call's number has gone, nothing would show that these are other calls.
+        spared = [one for one in unstored if one not in doomed and not one.is_dead_letter]
+        await self.release([Redacted(call=one.call) for one in spared if one.call.provider_call_id])
+        # Parking a real call makes a rehearsal give up the id, so that the right one is erased.
+        await self.submit(
+            [
+                Parked(call=one.call.model_copy(update=_NO_WORDS), until=self._clock())
+                for one in doomed
+            ]
+            + [Order(kind="erase", call_id=call_id) for call_id in call_ids]
+        )
+        if repeats := [Redacted(call=one.call) for one in doomed]:
+            _, opt_outs = await without_erased(repeats, self.tables, self.stages.steps)
+            await self.submit(opt_outs)
+        gone = doomed + [one for one in spared if one.call.provider_call_id]
+        await self._store.run_all(command for one in gone for command in one.removal)
         await rewrite_file(self._settings.data_dir, self._store)
         await self._store.run_all(("SREM", erasing, call_id) for call_id in call_ids)
 
@@ -128,8 +139,9 @@ class EmbeddedBackend:
     async def calls_to(self, phone: str) -> set[str]:
         # The backlog is read first, so that a call that is stored meanwhile is not missed.
         phones = spellings(phone, self._settings.region)
-        unstored = {call.call_id async for _, call in self._unstored() if call.phone in phones}
-        return unstored | await self.tables.calls_to(phones)
+        unstored = await self._unstored(lambda call: call.phone in phones)
+        found = {one.call.call_id for one in unstored if one.call.phone in phones}
+        return found | await self.tables.calls_to(phones)
 
     async def events(self, after: str, mode: Mode, limit: int) -> EventPage:
         return await self.outbox.page(after, mode, limit)
@@ -141,8 +153,8 @@ class EmbeddedBackend:
         for letter in await self.backlog.letters():
             if rerun:
                 if letter.topic == WAITING:
-                    await self.backlog.add([(letter.payload, _call_in(letter.payload))])
-                elif call := self._raw_call_in(letter):
+                    await self.backlog.add([(letter.payload, call_in(letter.payload))])
+                elif call := raw_call_in(letter, self._settings):
                     await self.accept([Arrival(letter.payload.encode(), call)], letter.received_at)
                 await self._store.run(*self.backlog.remove_letter(letter))
             yield letter
@@ -218,19 +230,8 @@ class EmbeddedBackend:
         await self._store.run(*self.backlog.keep_letter(letter))
         failure.report(letter, self._metrics)
 
-    def _raw_call_in(self, letter: DeadLetter) -> Call | None:
-        if letter.topic != RAW_TOPIC:
-            return None
-        return read_body(letter.payload.encode(), letter.provider, self._settings.reader_options)
-
-    async def _unstored(self) -> AsyncIterator[tuple[list[TextCommand], Call | RedactedCall]]:
-        """Calls that wait or were set aside, each with the commands that remove it."""
-        async for entry in self.backlog.entries():
-            if waiting := _call_in(entry.message):
-                yield self.backlog.remove(entry), waiting
-        for letter in await self.backlog.letters():
-            if call := self._raw_call_in(letter) or _call_in(letter.payload):
-                yield [self.backlog.remove_letter(letter)], call
+    async def _unstored(self, wanted: Callable[[CallFacts], bool]) -> list[Unstored]:
+        return await find_unstored(self.backlog, self.tables, self._settings, wanted)
 
 
 def _newly_forwarded(plan: Plan, batch: Batch[S, Change]) -> list[tuple[S, Change]]:
@@ -241,18 +242,6 @@ def _newly_forwarded(plan: Plan, batch: Batch[S, Change]) -> list[tuple[S, Chang
         for change in changes
         if change not in batch.values
     ]
-
-
-def _call_in(message: str) -> RedactedCall | None:
-    with suppress(ValueError):
-        return Redacted.model_validate_json(message).call
-    return None
-
-
-def _unredacted(call: Call) -> RedactedCall:
-    """A call that could not be redacted is read as it is, only to learn whether it opts out."""
-    facts = {name: getattr(call, name) for name in CallFacts.model_fields}
-    return RedactedCall(**facts, received_at=utc_now())
 
 
 @asynccontextmanager

@@ -161,7 +161,9 @@ class CallStateWriter:
         for index in old.keys() - new.keys():
             yield "ZREM", key(index), call_id
         for index, score in new.items():
-            if old.get(index) != score:
+            # A worker's claim is the call's score in the model's queue, and must not be undone.
+            claimable = index == indexes.AWAITING_MODEL and index in old
+            if old.get(index) != score and not claimable:
                 yield "ZADD", key(index), repr(score), call_id
         yield from self._report_row(call_id, update.replaced or update.before, after)
         if after is None:

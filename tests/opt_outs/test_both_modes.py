@@ -92,7 +92,7 @@ def test_an_opt_out_waits_for_no_model_and_its_markers_follow(where, tmp_path):
             wait_for(lambda: model.requests)
             served.post(retell(*OPT_OUT, to_number=ANA))
             first = served.record("call_1")
-            assert (first["next_action"], first["extraction"]["status"]) == ("suppress", "pending")
+            assert (first["next_action"], first["extraction"]["pending"]) == ("suppress", True)
             missed = retell(call_id="next", disconnection_reason="dial_no_answer", to_number=ANA)
             served.post(missed)
             assert served.record("next")["next_action"] == "suppress"

@@ -2,15 +2,17 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from functools import partial
 
 from agents.model import Reply
-from schemas.extraction import Usage
+from schemas.disposition import Evidence
+from schemas.extraction import Heard, Hint, Usage
 from schemas.messages import Extracted, Order
 from streams.clock import utc_now
 from streams.state.indexes import AWAITING_MODEL
 from streams.steps import PENDING, Steps
 from streams.workers.model_queue import ModelWorker
-from tests.support.calls import UNCLEAR, redacted, retell, settings
+from tests.support.calls import NOW, UNCLEAR, redacted, retell, settings
 from tests.support.openai_server import answer
 
 
@@ -71,7 +73,7 @@ async def test_a_call_that_is_erased_in_the_queue_is_never_asked_about_or_announ
     await backend.submit([await pending(retell(*UNCLEAR))])
     await backend.submit([Order(kind="erase", call_id="call_1")])
     assert await backend.tables.counts([AWAITING_MODEL]) == [0]
-    assert (await backend.events(0, "real", 10))[0] == []
+    assert (await backend.events("", "real", 10)).events == []
 
 
 async def test_calls_left_in_the_queue_are_decided_once_the_model_is_switched_off(backend):
@@ -89,6 +91,22 @@ async def test_a_possible_opt_out_goes_first(backend):
         "z",
         "call_1",
     ]
+
+
+async def test_a_new_doubt_does_not_undo_a_workers_claim(backend):
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    claim = partial(backend.tables.claim, AWAITING_MODEL, due=NOW.timestamp(), lease_s=15, limit=9)
+    assert await claim() == ["call_1"]
+    longer = await pending(retell(*UNCLEAR, "U: And then there are these calls."))
+    hint = Hint(kind="opt_out", evidence=Evidence(turn=2, quote="these calls"))
+    update = {
+        "heard": Heard(dictionary_version="1", hints=[hint]),
+        "call": longer.call.model_copy(update={"sent_at": NOW.replace(year=2027)}),
+    }
+    await backend.submit([longer.model_copy(update=update)])
+    state = await backend.tables.state("call_1")
+    assert "possible_opt_out" in state.resolved.disposition.review_reasons
+    assert await claim() == []
 
 
 async def test_a_claim_that_redis_loses_is_made_again_and_not_taken_by_another(backend, store):
