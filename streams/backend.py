@@ -9,6 +9,7 @@ from schemas.call import Call, Mode
 from schemas.messages import Change, DeadLetter, Redacted
 from schemas.numbers import ListBatch
 from schemas.rules import Rule
+from streams.errors import TooLarge
 from streams.metrics import Stage
 from streams.outbox import EventPage
 from streams.state.deliveries import Deliveries
@@ -35,6 +36,9 @@ class Backend(Protocol):
 
     async def accept(self, arrivals: Sequence[Arrival]) -> None:
         """If one is `TooLarge`, none is accepted."""
+
+    def check_size(self, call: Call) -> None:
+        """Raise `TooLarge` if `accept` would."""
 
     async def release(self, calls: Sequence[Redacted]) -> None:
         """Send parked calls on to extraction."""
@@ -75,6 +79,21 @@ class Backend(Protocol):
 
     async def check(self) -> None:
         """Raise `Unavailable` unless a call could be accepted now."""
+
+
+async def accept_those_that_fit(
+    backend: Backend, arrivals: Sequence[Arrival]
+) -> list[tuple[str, str]]:
+    """Returns the id of each call that is too large for the broker, with the cause."""
+    fitting, refused = [], []
+    for arrival in arrivals:
+        try:
+            backend.check_size(arrival.call)
+            fitting.append(arrival)
+        except TooLarge as error:
+            refused.append((arrival.call.call_id, str(error)))
+    await backend.accept(fitting)
+    return refused
 
 
 class Driver(Protocol):

@@ -47,6 +47,7 @@ async def pull(
         changes, failures = [], {}
         for arrival in arrivals:
             try:
+                backend.check_size(arrival.call)
                 call = steps.redact(arrival.call.model_copy(update={"backfilled": True}), clock())
                 [heard] = await steps.read([call])
                 changes.append(decided(call, heard))

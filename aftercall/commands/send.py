@@ -10,15 +10,15 @@ import orjson
 from aftercall.settings import Settings, load_settings
 from schemas.call import Call
 from schemas.providers import read_call
-from streams.backend import Arrival, Backend
-from streams.errors import Refusal, TooLarge, Unavailable
+from streams.backend import Arrival, accept_those_that_fit
+from streams.errors import Refusal, Unavailable
 from streams.modes import open_backend
 
 _BATCH = 200
 _CONFIRM_S = 60
 
 
-def _refuse(call_id: str, cause: TooLarge) -> None:
+def _refuse(call_id: str, cause: str) -> None:
     raise Refusal(f"{call_id}: {cause}")
 
 
@@ -31,7 +31,7 @@ def send_records(records: Iterable[dict[str, object]]) -> int:
 async def send(
     settings: Settings,
     calls: Iterable[tuple[dict[str, object], Call]],
-    too_large: Callable[[str, TooLarge], None] = _refuse,
+    too_large: Callable[[str, str], None] = _refuse,
 ) -> int:
     """Returns how many calls were made durable. `too_large` is told of any that cannot be."""
     sent = 0
@@ -40,25 +40,15 @@ async def send(
         async for batch in _as_they_come(source):
             try:
                 async with asyncio.timeout(_CONFIRM_S):
-                    sent += await _accept(backend, batch, too_large)
+                    refused = await accept_those_that_fit(backend, batch)
             except TimeoutError:
                 raise Unavailable(
                     f"no confirmation after {sent} calls; send again, repeats do no harm"
                 ) from None
+            sent += len(batch) - len(refused)
+            for call_id, cause in refused:
+                too_large(call_id, cause)
     return sent
-
-
-async def _accept(
-    backend: Backend, batch: list[Arrival], too_large: Callable[[str, TooLarge], None]
-) -> int:
-    try:
-        await backend.accept(batch)
-    except TooLarge as error:
-        if len(batch) > 1:
-            return sum([await _accept(backend, [one], too_large) for one in batch])
-        too_large(batch[0].call.call_id, error)
-        return 0
-    return len(batch)
 
 
 async def _as_they_come(source: Iterator[Arrival]) -> AsyncIterator[list[Arrival]]:

@@ -9,7 +9,7 @@ import structlog
 from aftercall.pulling.api import open_api
 from aftercall.pulling.missing import Fetcher, Tally
 from aftercall.settings import PULLED_PROVIDERS, PulledProvider, Settings
-from streams.backend import Arrival, Backend
+from streams.backend import Arrival, Backend, accept_those_that_fit
 from streams.clock import Clock, every
 from streams.errors import Refusal, Unavailable, cause_of
 from streams.metrics import Metrics
@@ -67,9 +67,9 @@ class Reconciler:
                 log.warning("fetched calls with no webhook", provider=provider, calls=tally.added)
 
     async def _accept(self, provider: PulledProvider, arrivals: list[Arrival]) -> dict[str, str]:
-        await self._backend.accept(arrivals)
-        self._metrics.missed_webhooks.labels(provider).inc(len(arrivals))
-        return {}
+        refused = await accept_those_that_fit(self._backend, arrivals)
+        self._metrics.missed_webhooks.labels(provider).inc(len(arrivals) - len(refused))
+        return dict(refused)
 
     def _report(self, provider: PulledProvider, call_id: str, cause: str) -> None:
         self._metrics.reconcile_failures.labels(provider).inc()

@@ -87,6 +87,9 @@ class EmbeddedBackend:
         if opt_outs:
             await self.submit(opt_outs)
 
+    def check_size(self, call: Call) -> None:
+        """There is no limit here but the readers' own."""
+
     async def release(self, calls: Sequence[Redacted]) -> None:
         await self.backlog.add((message.model_dump_json(), message.call) for message in calls)
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 from aiokafka import TopicPartition
 
-from schemas.call import Mode
+from schemas.call import Call, Mode
 from schemas.messages import CallMessage, Change, DeadLetter, Order, Redacted
 from schemas.numbers import ListBatch
 from schemas.providers.phones import spellings
@@ -64,6 +64,9 @@ class KafkaBackend:
             self.publisher.limit.admit(value := raw_calls.encode(call))
             messages.append(Outgoing(topics.ENDED, call.call_id, value))
         await self.publisher.publish(messages)
+
+    def check_size(self, call: Call) -> None:
+        self.publisher.limit.admit(raw_calls.encode(call))
 
     async def release(self, calls: Sequence[Redacted]) -> None:
         await self.publisher.publish(keyed(topics.REDACTED, call) for call in calls)
