@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from agents.aggregation import derived_id
-from schemas.call import CallFacts, Mode
+from schemas.call import Call, CallFacts, Mode
 from schemas.messages import RAW_TOPIC, Change, DeadLetter, Order, Parked, Redacted
 from schemas.numbers import ListBatch
 from schemas.providers.phones import spellings
