@@ -8,9 +8,12 @@ from datetime import datetime
 from typing import Literal
 
 from agents.redaction import redact_text
+from agents.resolution import Policy
+from schemas.record import CallRecord
 from schemas.review import Review, ReviewRequest
 from schemas.state import CallState
 from streams.backend import Backend
+from streams.state.writer import CallStateWriter
 
 _WAIT_S = 5
 _POLL_S = 0.02
@@ -55,3 +58,14 @@ async def give_review(
                         return ReviewResult("applied" if kept.applied else "stale", state)
                 await asyncio.sleep(_POLL_S)
     return ReviewResult("pending", state)
+
+
+async def preview_review(
+    backend: Backend, policy: Policy, call_id: str, request: ReviewRequest, now: datetime
+) -> CallRecord | None:
+    """The record that aggregation would make of this review now. Nothing is stored."""
+    fields = dict(request) | {"base_revision": None, "note": None}
+    review = Review(**fields, review_id="preview", call_id=call_id, reviewer="", at=now)
+    plan = await CallStateWriter(backend.tables, policy).plan([review], now)
+    after = next((update.after for update in plan.updates if update.call_id == call_id), None)
+    return after.record() if after else None

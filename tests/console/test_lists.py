@@ -30,6 +30,7 @@ async def every_page(visitor, **query):
         ("/compare", "aftercall replay --rules"),
         ("/calls", "aftercall send"),
         ("/reports", "aftercall send"),
+        ("/deliveries", "AFTERCALL_WEBHOOK_SECRET"),
         ("/queue", "Nothing to review"),
         ("/compare", "aftercall markers --store"),
         ("/playbook", "OPENAI_API_KEY"),

@@ -4,17 +4,17 @@ from typing import Literal
 
 from fastapi import HTTPException, Response
 
+from aftercall.commands.review import preview_review
 from aftercall.web.console.browsing import calls_to
 from aftercall.web.console.context import Context
 from aftercall.web.console.navigation import Navigation
 from aftercall.web.console.reasons import why_headline
 from aftercall.web.console.rendering import words
-from aftercall.web.console.review_form import ReviewForm, outcome_of
+from aftercall.web.console.review_form import ReviewForm
 from aftercall.web.console.timeline import as_text, lanes_of
 from aftercall.web.console.transcript import marked_lines
 from agents.aggregation import final_disposition
 from agents.markers.profile import schema_version
-from agents.resolution import next_action
 from schemas.call import Turn
 from schemas.disposition import Vector
 from schemas.markers import MarkerProfile
@@ -34,13 +34,14 @@ async def stored_call(context: Context, call_id: str) -> CallState:
     raise HTTPException(404, "No call has this id. It may not have arrived yet, or have expired.")
 
 
-def preview(context: Context, state: CallState, form: ReviewForm) -> str:
-    if state.resolved is None:
-        raise HTTPException(404, "This call has not been decided yet.")
-    disposition = outcome_of(form.request, state, context.service.clock())
-    action = next_action(disposition, context.settings.policy, queued=False)
-    outcome = f"{words(disposition.headline)} · next: "
-    outcome += "suppress" if state.after_opt_out else words(action).lower()
+async def preview(context: Context, call_id: str, form: ReviewForm) -> str:
+    service, policy = context.service, context.settings.policy
+    call = await preview_review(service.backend, policy, call_id, form.request, service.clock())
+    if call is None:
+        raise HTTPException(404, "This call is no longer stored, or has not been decided yet.")
+    outcome = f"{words(call.headline)} · next: {words(call.next_action).lower()}"
+    if any(flag.name in policy.holding_flags for flag in call.flags):
+        outcome += " · held by a flag"
     implied = [f"{words(name)} to {words(value)}" for name, value in form.implied.items()]
     return f"{outcome} (also sets {', '.join(implied).lower()})" if implied else outcome
 
@@ -83,7 +84,7 @@ async def call_page(
         form=form,
         unsaved=unsaved,
         conflict=status == 409,
-        preview=preview(context, state, form),
+        preview=await preview(context, state.call_id, form) if state.text != "erased" else None,
         max_note=MAX_NOTE_CHARS,
         **_markers(record, record.turns, record.duration_s),
     )

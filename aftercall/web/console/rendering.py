@@ -33,6 +33,8 @@ _WORDS = {
     # Not "Needs review": a call keeps this headline after a reviewer has confirmed it.
     "needs_review": "No clear outcome",
     "opt_out_without_number": "Opt-out with no number",
+    "back_after_opt_out": "Back after an opt-out",
+    "flagged": "Holding flag",
     "reached": "Reached a person",
     "no_ai_disclosure": "No AI disclosure",
     "denied_being_ai": "Denied being an AI",

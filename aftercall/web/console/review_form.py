@@ -5,14 +5,13 @@ The preview and the saved review both come from `ReviewForm.request`, so they ca
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import takewhile
 
 from agents.aggregation import final_disposition
 from agents.resolution import WATERFALL, headline_of
 from schemas.base import Contract
-from schemas.disposition import VALUES, Dimension, Disposition, Value
-from schemas.review import KeptReview, Review, ReviewRequest
+from schemas.disposition import FLAG_NAMES, VALUES, Dimension, Disposition, FlagName, Value
+from schemas.review import ReviewRequest
 from schemas.state import CallState
 
 Values = dict[Dimension, Value | None]
@@ -22,6 +21,7 @@ class _Hidden(Contract):
     # The API may leave the revision out. The console never does.
     base_revision: int
     disputed: str = ""
+    shown_flags: str = ""
     party_means_human: str = ""
 
 
@@ -29,10 +29,11 @@ class _Hidden(Contract):
 class ReviewForm:
     # The vector as the form showed it.
     shown: Values
+    shown_flags: tuple[FlagName, ...]
     # Dimensions whose value lost to the headline. They start unchosen, so that choosing the value
     # that is already there counts as a choice.
     disputed: tuple[Dimension, ...]
-    # Its corrections hold every radio button that is checked, changed or not.
+    # Its corrections and flags hold the state of every control, changed or not.
     entered: ReviewRequest
     party_means_human: bool = True
 
@@ -43,8 +44,13 @@ class ReviewForm:
         shown = {name: final.vector.value(name) for name in VALUES}
         disputed = _disputed(state, final)
         checked = {name: value for name, value in shown.items() if name not in disputed}
-        entered = ReviewRequest(corrections=checked, base_revision=state.current.number)
-        return cls(shown, disputed, entered)
+        raised = tuple(flag.name for flag in final.flags)
+        entered = ReviewRequest(
+            corrections=checked,
+            flags={name: name in raised for name in FLAG_NAMES},
+            base_revision=state.current.number,
+        )
+        return cls(shown, raised, disputed, entered)
 
     @classmethod
     def read(cls, fields: Mapping[str, str]) -> "ReviewForm":
@@ -52,6 +58,7 @@ class ReviewForm:
         shown = {name: fields.get(f"shown_{name}") or None for name in VALUES}
         entered = {
             "corrections": {name: fields[name] or None for name in VALUES if name in fields},
+            "flags": {name: bool(fields.get(f"flag_{name}")) for name in FLAG_NAMES},
             "reaction": fields.get("reaction") or None,
             # A browser counts a line break as one character, and sends two.
             "note": fields.get("note", "").replace("\r\n", "\n") or None,
@@ -59,6 +66,7 @@ class ReviewForm:
         }
         return cls(
             ReviewRequest.model_validate({"corrections": shown}).corrections,
+            tuple(name for name in FLAG_NAMES if name in hidden.shown_flags.split()),
             tuple(name for name in VALUES if name in hidden.disputed.split()),
             ReviewRequest.model_validate(entered),
             bool(hidden.party_means_human),
@@ -70,6 +78,7 @@ class ReviewForm:
         entered = typed.model_copy(
             update={
                 "corrections": self.entered.corrections | typed.corrections,
+                "flags": self.entered.flags | typed.flags,
                 "base_revision": self.entered.base_revision,
             }
         )
@@ -101,7 +110,9 @@ class ReviewForm:
 
     @property
     def request(self) -> ReviewRequest:
-        return self.entered.model_copy(update={"corrections": self.chosen | self.implied})
+        flags = {n: on for n, on in self.entered.flags.items() if on != (n in self.shown_flags)}
+        changes = {"corrections": self.chosen | self.implied, "flags": flags}
+        return self.entered.model_copy(update=changes)
 
 
 def _disputed(state: CallState, final: Disposition) -> tuple[Dimension, ...]:
@@ -117,10 +128,3 @@ def _disputed(state: CallState, final: Disposition) -> tuple[Dimension, ...]:
         and name != final.decided_by
         and (headline_of(entry.value) or (name == "d2Party" and reached_nobody))
     )
-
-
-def outcome_of(request: ReviewRequest, state: CallState, now: datetime) -> Disposition:
-    """What the call would become, by the same rules that aggregation will apply."""
-    review = Review(**dict(request), review_id="", call_id=state.call_id, reviewer="", at=now)
-    kept = KeptReview(review=review, applied=True, seen=final_disposition(state))
-    return final_disposition(state.model_copy(update={"reviews": [*state.reviews, kept]}))

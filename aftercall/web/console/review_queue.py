@@ -15,7 +15,7 @@ from streams.state.tables import Tables
 
 _RANKED: tuple[ReviewReason, ...] = get_args(ReviewReason)
 # These hold a number until a person decides, so they come before all else.
-URGENT = tuple(reason for reason in _RANKED if reason in NEVER_TIME_OUT | {"flagged"})
+URGENT = tuple(reason for reason in _RANKED if reason in NEVER_TIME_OUT)
 _ORDINARY = tuple(reason for reason in _RANKED if reason not in URGENT)
 
 # After those, every fifth call is from the random sample, which would otherwise time out.

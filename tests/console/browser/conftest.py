@@ -1,6 +1,9 @@
+import base64
 import json
 import shutil
 from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -21,10 +24,28 @@ OFF_THE_NETWORK = [
 ]
 
 
+class Accepting(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.send_response(204)
+        self.end_headers()
+
+
 @pytest.fixture(scope="package")
-def served(tmp_path_factory):
+def receiver():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Accepting) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/a-secret-path"
+        server.shutdown()
+
+
+@pytest.fixture(scope="package")
+def served(tmp_path_factory, receiver):
     folder = tmp_path_factory.mktemp("console")
     settings = {"reviewers": REVIEWERS, "api_token": "a-token", "review_sample": 0}
+    secret = "whsec_" + base64.b64encode(b"s" * 32).decode()
+    crm = {"url": receiver, "secret": secret, "campaigns": ["sent-on"], "opt_outs": False}
+    settings["webhook_endpoints"] = json.dumps({"crm": crm})
     with Aftercall(folder, **settings) as server:
         yield server
 

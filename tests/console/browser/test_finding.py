@@ -101,3 +101,20 @@ def test_a_verdict_with_no_quote_says_why(served, page):
     expect(page.locator("#why")).to_contain_text("Retell ended the call with dial_busy")
     open_call(served, page, "curt", ("A: Hi, I'm calling about your fees.", "U: Hello?"))
     expect(page.locator("#why")).to_contain_text("said almost nothing, so it counts as a hang-up")
+
+
+def test_a_numbers_page_says_why_not_and_keeps_its_history(served, page):
+    send(served, "asked", OPT_OUT, timedelta(days=1), to_number="+14155550160")
+    served.record("asked")
+    page.goto("/")
+    search(page, "415.555.0160")
+    expect(page.locator("#check")).to_contain_text("No. They asked not to be called.")
+    page.get_by_label("Reason").fill("Signed a new <form>")
+    click_and_load(page.get_by_role("button", name="Lift"))
+    expect(page.locator("#check")).not_to_contain_text("asked not to be called")
+    click_and_load(page.get_by_role("button", name="Add to the do-not-call list"))
+    expect(page.locator("#check")).to_contain_text("It is on a do-not-call list.")
+    expect(page.locator("#do-not-call > p")).to_contain_text(
+        ["Take me off your list", "Lifted by dana: Signed a new <form>", "Listed by dana"]
+    )
+    assert "listed" in served.http.get("/api/numbers/+14155550160").json()["reasons"]

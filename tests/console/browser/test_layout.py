@@ -19,6 +19,7 @@ PAGES = [
     "/playbook",
     "/rules",
     "/rule?id=laid-out",
+    "/deliveries",
     "/no-such-page",
 ]
 LONG_CALL = (*("A: We went over the fees again.", "U: Right, and the terminals?") * 20, *REFUSAL)

@@ -9,6 +9,7 @@ from tests.console.browser.steps import (
     PAUSE_MS,
     choose,
     click_and_load,
+    listed,
     open_call,
     press_and_load,
     save,
@@ -32,7 +33,7 @@ def test_a_review_by_keyboard_moves_the_gauge_and_reaches_the_outbox(served, pag
     send(served, "hinted", HINTED, ago=timedelta(days=30))
     assert served.record("unclear")["needs_review"] and served.record("hinted")["needs_review"]
     before = gauge("UNRECORDED"), gauge("WRONG_PERSON")
-    cursor = served.http.get("/api/dispositions").json()["next"]
+    cursor = served.http.get("/api/dispositions?after=now").json()["next"]
 
     page.goto("/queue")
     press_and_load(page, "j")
@@ -242,3 +243,23 @@ def test_signing_out_frees_the_call(served, page, lees_page):
     expect(page.get_by_text("has this call open")).to_have_count(0)
     save(page)
     expect(page.locator("h1")).to_have_text("No clear outcome")
+
+
+def test_a_flag_is_added_found_in_the_list_and_removed(served, page):
+    def reasons():
+        return served.http.get("/api/numbers/+14155550172").json()["reasons"]
+
+    open_call(served, page, "flagged", REFUSAL, to_number="+14155550172")
+    page.get_by_text("Add a flag").click()
+    page.get_by_label("Attorney").check()
+    expect(page.locator("output")).to_contain_text("held by a flag")
+    save(page)
+    save(page)
+    assert "flagged" in reasons()
+    page.goto("/calls?flag=attorney")
+    assert listed(page) == ["flagged"]
+    page.goto("/call?id=flagged")
+    page.get_by_label("Attorney").uncheck()
+    save(page)
+    expect(page.locator(".review").first).to_contain_text("dana removed the flag attorney")
+    assert "flagged" not in reasons()

@@ -1,1 +1,1 @@
-"""The routes, a module to a page. Each reads what it needs and hands it to its template."""
+"""The routes, a module to a page. Each module's `router` is served, so none needs listing."""

@@ -62,4 +62,5 @@ async def skip(context: SignedIn, id: str = "") -> Response:
 @router.post("/call/preview")
 async def preview(context: SignedIn, id: str = "") -> Response:
     form = ReviewForm.read(await context.form())
-    return PlainTextResponse(call_view.preview(context, await stored_call(context, id), form))
+    state = await stored_call(context, id)
+    return PlainTextResponse(await call_view.preview(context, state.call_id, form))

@@ -88,7 +88,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("pointerdown", cancelWaitingKey);
 
 function relabel() {
-  const changed = form.querySelector(".choice:not(.standing) :checked, .disputed :checked");
+  const changed = form.querySelector(".choice:not(.standing) :checked, .disputed :checked, .flags .standing :not(:checked)");
   form.querySelector(".primary span").textContent = changed ? "Save" : "Confirm";
   form.querySelector(".outcome span").textContent = changed ? "With your changes" : "As it stands";
 }
