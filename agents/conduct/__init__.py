@@ -1,6 +1,7 @@
 """Conduct: what our own agent did wrong, from the words of one call."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 
 from agents.conduct.identity import denials, discloses
 from agents.conduct.pitching import pitches
@@ -33,6 +34,8 @@ def check_conduct(
     turns: Sequence[Turn], vector: Vector, checks: Collection[BuiltInFault], dictionary: Dictionary
 ) -> list[ConductFault]:
     """The faults among `checks`, and those that the dictionary's own `[conduct]` tables name."""
+    if not turns:
+        return []
     dialogue = read_dialogue(turns)
     agent = [speaking for speaking in dialogue if speaking.agent]
     if not agent:
@@ -41,7 +44,7 @@ def check_conduct(
     # A menu or a carrier's recording is owed no disclosure. A mailbox is, since a person hears it.
     heard = vector.value("d1Connection") in ("HUMAN", "VOICEMAIL", None)
     opening = _opening(agent, _OPENING_TURNS) if heard else []
-    if opening and "no_ai_disclosure" in checks and not any(map(discloses, opening)):
+    if opening and "no_ai_disclosure" in checks and not any(discloses(s.text) for s in opening):
         faults["no_ai_disclosure"] = _quoted(opening)
     if "denied_being_ai" in checks:
         faults["denied_being_ai"] = _quoted(denials(dialogue))
@@ -82,7 +85,7 @@ def _apply_own_rules(
         # Under a built-in name, a team's lines are more ways to give that disclosure or notice.
         built_in = name in ("no_ai_disclosure", "no_recording_notice")
         due = _opening(agent, _OPENING_TURNS if built_in else rule.within_turns) if heard else []
-        if due and any(each.turn <= due[-1].evidence.turn for each in found):
+        if due and any(each.turn <= due[-1].turn for each in found):
             faults.pop(name, None)
         elif not built_in:
             faults[name] = _quoted(due)
@@ -91,9 +94,12 @@ def _apply_own_rules(
 def _opening(agent: list[Speaking], turns: int | None) -> list[Sentence]:
     """The agent's first turns; nothing if the call ended before it had its chance."""
     sentences = [sentence for speaking in agent[:turns] for sentence in speaking.sentences]
-    words = sum(len(sentence.evidence.quote.split()) for sentence in sentences)
-    introduced = len(agent) > 1 and _INTRODUCTION.search(agent[0].text)
-    return sentences if len(agent) >= _OPENING_TURNS or words >= _FEWEST_WORDS or introduced else []
+    had_chance = (
+        len(agent) >= _OPENING_TURNS
+        or sum(len(sentence.quote.split()) for sentence in sentences) >= _FEWEST_WORDS
+        or (len(agent) > 1 and _INTRODUCTION.search(agent[0].text))
+    )
+    return sentences if had_chance else []
 
 
 def _opt_out_turn(vector: Vector) -> int | None:
@@ -103,4 +109,4 @@ def _opt_out_turn(vector: Vector) -> int | None:
 
 
 def _quoted(sentences: Iterable[Sentence]) -> list[Evidence]:
-    return [sentence.evidence for sentence in sentences][:_MOST_EVIDENCE]
+    return [sentence.evidence for sentence in islice(sentences, _MOST_EVIDENCE)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from agents.conduct.sentences import Sentence, Speaking, pattern
+from agents.scripted import cached_by_text
 
 _ARTIFICIAL = "ai|artificial(?: intelligence)?|virtual|automated|automatic|digital|robotic|robo"
 _ARTIFICIAL += "|computeri[sz]ed|computer(?: generated)?|synthetic|electronic|software"
@@ -103,9 +104,9 @@ _SOUNDS_HUMAN = pattern(
 )
 
 
-def discloses(sentence: Sentence) -> bool:
+@cached_by_text
+def discloses(text: str) -> bool:
     """Whether the agent says here that it is an AI. Selling one, or denying it, does not count."""
-    text = sentence.text
     for being in _BEING.finditer(text):
         before, after = text[: being.start()].rstrip(), text[being.end() :].lstrip()
         selves = list(_SELF.finditer(before))
@@ -128,7 +129,7 @@ def discloses(sentence: Sentence) -> bool:
 def denials(dialogue: list[Speaking]) -> Iterator[Sentence]:
     """Where the agent claims to be human, or says no to "is this a robot?"."""
     for question, reply in pairwise(dialogue):
-        if not reply.agent or any(map(discloses, reply.sentences)):
+        if not (reply.agent and _may_deny(reply)):
             continue
         asked = _OTHER_QUESTIONS.sub("", question.text)
         machine, human = _ASKS_IF_MACHINE.search(asked), _ASKS_IF_HUMAN.search(asked)
@@ -143,3 +144,21 @@ def denials(dialogue: list[Speaking]) -> Iterator[Sentence]:
             if _CLAIMS_TO_BE_HUMAN.search(text) or (last and _SOUNDS_HUMAN.search(text)):
                 yield sentence
                 break
+
+
+def _may_deny(reply: Speaking) -> bool:
+    """Whether it could be a denial after some question. Most replies could not."""
+    texts = [sentence.text for sentence in reply.sentences]
+    suspect = _says_yes_or_no(reply.text) or any(map(_speaks_of_being_human, texts))
+    return suspect and not any(map(discloses, texts))
+
+
+@cached_by_text
+def _says_yes_or_no(text: str) -> bool:
+    # Both patterns hold only at the start.
+    return bool(_YES.match(text) or _NO.match(text))
+
+
+@cached_by_text
+def _speaks_of_being_human(text: str) -> bool:
+    return bool(_CLAIMS_TO_BE_HUMAN.search(text) or _SOUNDS_HUMAN.search(text))

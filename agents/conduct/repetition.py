@@ -3,6 +3,7 @@
 from collections import deque
 
 from agents.conduct.sentences import Sentence, Speaking, pattern
+from agents.scripted import cached_by_text
 
 _TIMES = 3
 # A shorter sentence is a stock phrase, such as "Got it, thanks", that anyone repeats.
@@ -30,18 +31,23 @@ _ASKS_FOR_REPEAT = pattern(
 
 def repeats(dialogue: list[Speaking]) -> list[Sentence]:
     """The first sentence that is said three times. A repeat that was asked for does not count."""
+    if sum(len(speaking.sentences) for speaking in dialogue if speaking.agent) < _TIMES:
+        return []
     earlier: deque[tuple[frozenset[str], Sentence]] = deque(maxlen=_REMEMBERED)
-    asked_for = False
+    callee = None
     for speaking in dialogue:
         if not speaking.agent:
-            asked_for = _ASKS_FOR_REPEAT.search(speaking.text) is not None
+            callee = speaking
             continue
         for sentence in speaking.sentences:
-            words = frozenset(sentence.text.split()) - _PADDING
-            if len(words) < _FEWEST_WORDS - ("?" in sentence.text) or _is_courtesy(sentence, words):
+            if not (words := _words_to_compare(sentence.text)):
                 continue
-            alike = [each for each in earlier if _likeness(words, each[0]) >= _ALIKE]
-            if alike and asked_for:
+            alike = [
+                (theirs, other)
+                for theirs, other in earlier
+                if 2 * len(words & theirs) / (len(words) + len(theirs)) >= _ALIKE
+            ]
+            if alike and callee and _ASKS_FOR_REPEAT.search(callee.text):
                 continue
             said = [*alike, (words, sentence)]
             if len(said) >= _TIMES and not _is_series([each for each, _ in said]):
@@ -50,12 +56,13 @@ def repeats(dialogue: list[Speaking]) -> list[Sentence]:
     return []
 
 
-def _is_courtesy(sentence: Sentence, words: frozenset[str]) -> bool:
-    return len(words) <= 6 and _COURTESY.search(sentence.text) is not None
-
-
-def _likeness(ours: frozenset[str], theirs: frozenset[str]) -> float:
-    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+@cached_by_text
+def _words_to_compare(text: str) -> frozenset[str] | None:
+    """None for a stock phrase or a courtesy."""
+    words = frozenset(text.split()) - _PADDING
+    if len(words) < _FEWEST_WORDS - ("?" in text) or (len(words) <= 6 and _COURTESY.match(text)):
+        return None
+    return words
 
 
 def _is_series(sentences: list[frozenset[str]]) -> bool:

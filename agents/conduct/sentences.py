@@ -5,11 +5,12 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agents.scripted import cached_by_text
 from schemas.call import Turn
 from schemas.disposition import Evidence
 
 # A full stop after a title, an initial or a letter of "A.I." ends no sentence.
-_SENTENCE = re.compile(r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr)\.|\.(?=\w)|[^.?!])+[.?!]*")
+_SENTENCE = re.compile(r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr)\.|\.(?=\w)|[^.?!A-Z]+|[A-Z])+[.?!]*")
 _TOKEN = re.compile(r"\[[a-z]+|[a-z0-9]+(?:'[a-z]+)*|[,;:?$%]")
 _SPELLED_OUT = {
     "i'm": "i am",
@@ -34,14 +35,19 @@ _SPELLED_OUT = {
 _MOST_CHARS = 4000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Sentence:
-    evidence: Evidence
+    turn: int
+    quote: str
     # Lower case with no accents or apostrophes, and "," for any pause. "[NAME_1]" is "[name".
     text: str
 
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(turn=self.turn, quote=self.quote)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True)
 class Speaking:
     """All that one side says before the other speaks."""
 
@@ -50,11 +56,11 @@ class Speaking:
 
     @property
     def turn(self) -> int:
-        return self.sentences[0].evidence.turn
+        return self.sentences[0].turn
 
     @property
     def text(self) -> str:
-        return " , ".join(sentence.text for sentence in self.sentences)
+        return " , ".join([sentence.text for sentence in self.sentences])
 
 
 def pattern(lines: str) -> re.Pattern[str]:
@@ -68,11 +74,7 @@ def read_dialogue(turns: Sequence[Turn]) -> list[Speaking]:
     for n, turn in enumerate(turns):
         if turn.speaker == "transfer_target":
             continue
-        sentences = [
-            Sentence(Evidence(turn=n, quote=said.strip()), text)
-            for said in _SENTENCE.findall(turn.text[:_MOST_CHARS])
-            if (text := _plain(said))
-        ]
+        sentences = [Sentence(n, quote, text) for quote, text in _split(turn.text[:_MOST_CHARS])]
         agent = turn.speaker == "agent"
         if dialogue and dialogue[-1].agent == agent:
             dialogue[-1].sentences.extend(sentences)
@@ -81,12 +83,18 @@ def read_dialogue(turns: Sequence[Turn]) -> list[Speaking]:
     return dialogue
 
 
+@cached_by_text
+def _split(turn: str) -> list[tuple[str, str]]:
+    """Each sentence as it was said, and in plain spelling."""
+    return [(said.strip(), text) for said in _SENTENCE.findall(turn) if (text := _plain(said))]
+
+
 def _plain(said: str) -> str:
     said = said.lower()
     if not said.isascii():
         said = said.replace("\u2019", "'").replace("\u2014", ",")
         said = unicodedata.normalize("NFKD", said).encode("ascii", "ignore").decode()
     said = re.sub(r"_\d+\]|\]", "", said) if "[" in said else said
-    words = [_SPELLED_OUT.get(word, word) for word in _TOKEN.findall(said)]
-    text = " ".join(filter(None, words)).replace("'", "").strip(", ")
+    words = _TOKEN.findall(said)
+    text = " ".join(filter(None, map(_SPELLED_OUT.get, words, words))).replace("'", "").strip(", ")
     return re.sub(r"\ba i\b(?! (?:am|will|have))", "ai", text) if "a i" in text else text

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from agents.dialing.callbacks.agreement import Agreement, find_agreement, speaks_of_later_call
+from agents.dialing.callbacks.agreement import Agreement, find_agreement, may_set_later_call
 from agents.dialing.callbacks.hours import OWN_ZONE, UNKNOWN_ZONE
 from agents.dialing.callbacks.mentions import Mention, find_mentions
 from agents.dialing.callbacks.when import When, Window
@@ -37,7 +37,7 @@ def schedule_callback(
     """
     found = bool(heard or answered or evidence)
     turns = call.turns if found else call.turns[-_CLOSING_TURNS:]
-    if not found and not speaks_of_later_call(turns):
+    if not found and not may_set_later_call(turns):
         return None
     zones = [ZoneInfo(zone) for zone in callee_zones(call.phone, call.timezone)]
     ended = (call.ended_at or _ANY_MOMENT).replace(microsecond=0)

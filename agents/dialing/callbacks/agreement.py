@@ -10,6 +10,7 @@ from agents.dialing.callbacks.mentions import Mention, find_mentions
 from agents.dialing.callbacks.references import referred_to
 from agents.dialing.callbacks.when import When
 from agents.dialing.callbacks.words import PlainText
+from agents.scripted import cached_by_text
 from schemas.call import Turn
 
 # Talk of a later call, by either side.
@@ -103,14 +104,13 @@ def find_agreement(turns: Sequence[Turn], now: datetime, evidence: Collection[in
     last_on_topic = last_explicit = last_changed = -_MOST_TURNS
     end = min(len(turns), max(evidence, default=len(turns)) + _MOST_TURNS // 2)
     for n in range(max(0, end - _MOST_TURNS), end):
-        plain = PlainText(turns[n].text[-_LAST_CHARS:])
+        plain, spoken_of = _read(turns[n].text[-_LAST_CHARS:])
         agent = turns[n].speaker != "user"
-        spoken_of = _LATER_CALL.search(plain.text)
         if (spoken_of or n in evidence) and n - last_changed > _TOPIC_TURNS and not agreed.explicit:
             agreed = Agreement()  # That was the time of something else, such as a delivery.
-        if spoken_of or (agent and _ASKS_TO_TALK.search(plain.text)):
+        if spoken_of or (agent and _asks_to_talk(plain.text)):
             last_explicit = n
-        asks = agent and (_ASKS_FOR_TIME.search(plain.text) or _PROPOSES.search(plain.text))
+        asks = agent and _invites_a_time(plain.text)
         if spoken_of or asks or n in evidence or n + 1 in evidence:
             last_on_topic = n
         if n - last_on_topic > _TOPIC_TURNS:
@@ -121,7 +121,7 @@ def find_agreement(turns: Sequence[Turn], now: datetime, evidence: Collection[in
             offers = _offers(agreed, mentions, now)
             continue
         replied = _after_reply(agreed, offers, plain, mentions, now)
-        if replied != agreed:
+        if replied is not agreed and replied != agreed:
             explicit = agreed.explicit or (
                 n - last_explicit <= 1 and plain.size <= _PLAIN_REPLY_WORDS
             )
@@ -131,9 +131,38 @@ def find_agreement(turns: Sequence[Turn], now: datetime, evidence: Collection[in
     return agreed
 
 
-def speaks_of_later_call(turns: Sequence[Turn]) -> bool:
-    """A quick test that spares most calls the search for a time."""
-    return any(_MAY_BE_LATER_CALL.search(turn.text) for turn in turns)
+def may_set_later_call(turns: Sequence[Turn]) -> bool:
+    """A quick test that spares most calls the search for a time.
+
+    An agreement is `explicit` only if the callee speaks of a later call, or answers a turn that
+    does, or answers the agent's asking to talk.
+    """
+    if not any(_MAY_BE_LATER_CALL.search(turn.text) for turn in turns):
+        return False
+    for turn, following in zip(turns, [*turns[1:], None], strict=True):
+        agent = turn.speaker != "user"
+        if not agent or (following and following.speaker == "user"):
+            plain, spoken_of = _read(turn.text[-_LAST_CHARS:])
+            if spoken_of or (agent and _asks_to_talk(plain.text)):
+                return True
+    return False
+
+
+@cached_by_text
+def _read(turn: str) -> tuple[PlainText, bool]:
+    """The turn in plain spelling, and whether it speaks of a later call."""
+    plain = PlainText(turn)
+    return plain, _LATER_CALL.search(plain.text) is not None
+
+
+@cached_by_text
+def _asks_to_talk(text: str) -> bool:
+    return _ASKS_TO_TALK.search(text) is not None
+
+
+@cached_by_text
+def _invites_a_time(text: str) -> bool:
+    return bool(_ASKS_FOR_TIME.search(text) or _PROPOSES.search(text))
 
 
 def _offers(agreed: Agreement, mentions: list[Mention], now: datetime) -> list[Agreement]:
@@ -169,17 +198,11 @@ def _after_reply(
     offer = _chosen(offers, mentions, now)
     earlier = (offer or agreed).when
     chosen = _preferred(mentions)
-    opening = plain.text[: mentions[0].start] if mentions else plain.text
-    yes, no = _YES.search(opening), _NO.search(opening)
-    if (
-        offer
-        and offer.when.zone
-        and yes
-        and not no
-        and any(m.when.zone == OWN_ZONE for m in mentions)
-    ):
-        return offer  # "Yes, that's eleven for me."
     if offer:
+        opening = plain.text[: mentions[0].start] if mentions else plain.text
+        yes, no = _YES.search(opening), _NO.search(opening)
+        if offer.when.zone and yes and not no and any(m.when.zone == OWN_ZONE for m in mentions):
+            return offer  # "Yes, that's eleven for me."
         named = [m.when.dates(today) for m in chosen if m.when.has_day]
         same_day = all(days == offer.when.dates(today) for days in named)
         if chosen and same_day:

@@ -12,6 +12,7 @@ from agents.dialing.callbacks.days import DAY_RULES
 from agents.dialing.callbacks.hours import HOUR_RULES
 from agents.dialing.callbacks.when import Days, When
 from agents.dialing.callbacks.words import PlainText, pattern
+from agents.scripted import cached_by_text
 
 Stance = Literal[
     "wanted",  # "call me at four", "Monday's fine"
@@ -23,7 +24,10 @@ Stance = Literal[
 ]
 
 _RULES = [(re.compile(form), read) for form, read in (*DAY_RULES, *HOUR_RULES)]
-_WORD = re.compile(r"\S+ ")
+# All the rules as one, without their groups' names, to pass over the words where none fits.
+_ANY_RULE = re.compile(
+    re.sub(r"\?P<\w+>", "?:", rf"(?<!\S)(?=\S)(?={'|'.join(form.pattern for form, _ in _RULES)})")
+)
 _LINK = r"(?:at|on|in|the|of|around|about|say|like|maybe|sometime|just|right|early|for|ish)"
 _LINKS = re.compile(rf"(?:{_LINK} )*")
 _BOUND = re.compile(
@@ -109,11 +113,15 @@ def find_mentions(plain: PlainText, now: datetime) -> list[Mention]:
     return mentions
 
 
+@cached_by_text
+def _possible_starts(text: str) -> list[int]:
+    return [found.start() for found in _ANY_RULE.finditer(text)]
+
+
 def _parts(plain: PlainText, today: date) -> list[Mention]:
     text = plain.text
     parts: list[Mention] = []
-    for word in _WORD.finditer(text):
-        start = word.start()
+    for start in _possible_starts(text):
         taken = parts[-1].end if parts else 0
         if start < taken:
             continue

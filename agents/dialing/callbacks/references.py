@@ -15,10 +15,14 @@ _MINUTES_PAST = {"top": 0, "quarter past": 15, "half past": 30, "quarter to": 45
 _PAST_THE_HOUR = re.compile(
     r"\b(?:top of the hour|on the hour|at (?:a )?(quarter past|half past|quarter to)) "
 )
+# Each of the patterns above holds one of these words, which most turns lack.
+_ANY_REFERENCE = re.compile("time|day|hour|minute|past|quarter")
 
 
 def referred_to(plain: PlainText, earlier: When, said: When, now: datetime) -> Mention | None:
     """What such words add to the time `said`. `earlier` was named before them."""
+    if not _ANY_REFERENCE.search(plain.text):
+        return None
     today = now.date()
     when = When()
     if (found := _MOVED.search(plain.text)) and earlier.clock and (window := earlier.window(now)):

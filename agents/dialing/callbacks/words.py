@@ -6,6 +6,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 _TOKEN = re.compile(
     r"""\d{4}-\d\d-\d\d | \d{1,2}/\d{1,2}(?:/\d{2,4})? | \d{1,2}[:.]\d\d(?!\d)
@@ -32,6 +33,7 @@ _PLURALS = (
     *("minutes", "hours", "days", "weeks", "weekends", "months", "years"),
     *("mornings", "afternoons", "evenings", "nights"),
 )
+_UNITS = {f"{n}{ending}" for n in range(1, 10) for ending in ("", "th")}
 _CLITICS = {"s": "is", "d": "would", "ll": "will", "re": "are", "m": "am", "ve": "have"}
 
 # "said, said = meant". The longest match wins. Spanish is put into English word by word.
@@ -99,8 +101,8 @@ _MEANT = {
     for spellings, meant in [rule.split("=")]
     for said in spellings.split(",")
 }
-_LONGEST_REWRITE = max(map(len, _MEANT))
-_REWRITE_OPENERS = {said[0] for said in _MEANT}
+# The most words in a rewrite that starts with this word.
+_REWRITE_SIZES = {said[0]: len(said) for said in sorted(_MEANT, key=len)}
 
 
 def pattern(lines: str) -> re.Pattern[str]:
@@ -108,7 +110,7 @@ def pattern(lines: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"\n *", "", lines))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Word:
     text: str
     # Where it stands in the turn.
@@ -128,7 +130,7 @@ class PlainText:
         ]
         self._words = _rewritten(_with_whole_numbers(said))
         self.size = len(self._words)
-        self.text = "".join(f"{word.text} " for word in self._words)
+        self.text = "".join([f"{word.text} " for word in self._words])
 
     def quote(self, start: int, end: int) -> str:
         """The words behind `text[start:end]`, exactly as they stand in the turn."""
@@ -136,6 +138,7 @@ class PlainText:
         return self._turn[self._words[first].start : self._words[last].end]
 
 
+@lru_cache(maxsize=4096)
 def _plain(token: str) -> list[str]:
     word = unicodedata.normalize("NFKD", token.lower().replace("\u2019", "'"))
     word = word.encode("ascii", "ignore").decode().strip()
@@ -160,11 +163,10 @@ def _with_whole_numbers(said: list[_Word]) -> list[_Word]:
     """Joins "twenty five" into 25, "twenty first" into 21th, and "oh five" into 05."""
     words: list[_Word] = []
     for word in said:
-        last = words[-1] if words else None
-        unit = re.fullmatch(r"[1-9](?:th)?", word.text)
-        if last and unit and last.text in ("20", "30", "40", "50") and last.end - last.start > 2:
+        last = words[-1] if words and word.text in _UNITS else None
+        if last and last.text in ("20", "30", "40", "50") and last.end - last.start > 2:
             words[-1] = _Word(last.text[0] + word.text, last.start, word.end)
-        elif last and unit and last.text == "oh" and len(words) > 1 and words[-2].text.isdigit():
+        elif last and last.text == "oh" and len(words) > 1 and words[-2].text.isdigit():
             words[-1] = _Word(f"0{word.text}", last.start, word.end)
         else:
             words.append(word)
@@ -172,16 +174,23 @@ def _with_whole_numbers(said: list[_Word]) -> list[_Word]:
 
 
 def _rewritten(said: list[_Word]) -> list[_Word]:
-    texts = [word.text for word in said]
+    texts = tuple([word.text for word in said])
     words: list[_Word] = []
     i = 0
     while i < len(said):
-        longest = min(_LONGEST_REWRITE, len(said) - i) if texts[i] in _REWRITE_OPENERS else 0
-        size = next((n for n in range(longest, 0, -1) if tuple(texts[i : i + n]) in _MEANT), 0)
+        size = _rewrite_size(texts, i) if texts[i] in _REWRITE_SIZES else 0
         if size:
-            meant = _MEANT[tuple(texts[i : i + size])]
+            meant = _MEANT[texts[i : i + size]]
             words += [_Word(text, said[i].start, said[i + size - 1].end) for text in meant]
         elif texts[i] != "," or (words and words[-1].text != ","):
             words.append(said[i])
         i += size or 1
     return words
+
+
+def _rewrite_size(texts: tuple[str, ...], i: int) -> int:
+    """How many words the longest rewrite at word i takes; 0 if none fits."""
+    size = min(_REWRITE_SIZES[texts[i]], len(texts) - i)
+    while size and texts[i : i + size] not in _MEANT:
+        size -= 1
+    return size
