@@ -1,5 +1,7 @@
 """One call shape for every provider, before and after redaction."""
 
+from functools import partial
+from operator import eq
 from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
@@ -41,7 +43,17 @@ def added(default: object, description: str | None = None) -> Any:
 
     Stored states hold hashes of a call's JSON, which a new field must not change.
     """
-    return Field(default, description=description, exclude_if=lambda value: value == default)
+    # The test runs for every turn of every message, and a lambda takes several times as long.
+    is_default = partial(eq, default)
+    if default == {}:
+        # Pydantic would make a deep copy of a mutable default each time.
+        return Field(
+            default_factory=dict,
+            description=description,
+            exclude_if=is_default,
+            json_schema_extra={"default": {}},
+        )
+    return Field(default, description=description, exclude_if=is_default)
 
 
 class Turn(Contract):

@@ -24,6 +24,10 @@ _OUR_LETTERS = frozenset(ascii_lowercase + "áéíóúüñ'\u2019")
 
 def language_of(line: Line) -> str | None:
     """A code such as "de", or None for English and Spanish. Only a line with odd words needs it."""
+    # Most lines are English with a name or two.
+    few_odd_words = sum(map(line.odd.__contains__, line.said)) < _FEWEST_UNKNOWN
+    if few_odd_words and line.text.isascii() and _TELLTALES.isdisjoint(line.said):
+        return None
     said = [word for word in line.said if len(word) > 1 and word[0].isalpha()]
     unknown = sum(
         len(word) > 3 and sort_of(word) == "unknown" and not line.is_capitalised(i)
