@@ -18,7 +18,8 @@ from pathlib import Path
 
 import orjson
 
-from agents.reports.rows import Row, zones_id
+from agents.dialing.zones import area_length
+from agents.reports.rows import Row
 from streams.modes import open_backend
 from streams.state import indexes
 from tests.support.calls import settings
@@ -26,7 +27,7 @@ from tests.support.servers import environment
 
 START = datetime(2026, 11, 1, tzinfo=UTC).timestamp()
 DAYS = 30
-AREA_CODES = (212, 305, 312, 303, 415, 602, 541, 808, 907, 617, 713, 206, 850, 404, 702, 615)
+AREA_CODES = range(201, 990, 2)
 HEADLINES = {"no_answer": 50, "voicemail": 20, "not_interested": 16, "hung_up": 9, "success": 5}
 REPORTS = (
     "--by agent_version",
@@ -45,19 +46,19 @@ end
 def rows(count):
     """Four calls to a number on average, over a month, from forty caller ids."""
     chance = random.Random(1)
-    zones = {code: zones_id(f"+1{code}2000000") for code in AREA_CODES}
     headlines = chance.choices(list(HEADLINES), list(HEADLINES.values()), k=count)
     for n, headline in enumerate(headlines):
         lead = chance.randrange(count // 4)
         code, person = AREA_CODES[lead % len(AREA_CODES)], list(HEADLINES).index(headline) > 1
+        phone = f"+1{code}{2_000_000 + lead * 31 % 8_000_000}"
         row = Row(
             ended=round(START + n * DAYS * 86400 / count, 3),
             duration_s=60 if person else 0,
             headline=headline,
             person=int(person),
             outbound=1,
-            phone=f"+1{code}{2_000_000 + lead}",
-            zones_id=zones[code],
+            phone=phone,
+            area_length=area_length(phone),
             caller_id=f"+141555501{n % 40:02}",
             agent_version=str(n % 3),
             cost_usd=0.1234 if person else 0.0,

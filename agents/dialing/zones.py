@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 
 import phonenumbers
 from phonenumbers.timezone import time_zones_for_geographical_number, time_zones_for_number
+from phonenumbers.tzdata import TIMEZONE_DATA, TIMEZONE_LONGEST_PREFIX
 
 # What people and lead lists call a zone. "EST" means New York's time in summer too.
 COMMON_NAMES = {
@@ -27,6 +28,8 @@ COMMON_NAMES = {
 }
 _MAIN_ZONES = frozenset(COMMON_NAMES.values())
 _WHOLE_WORLD = ("UTC", "Pacific/Pago_Pago", "America/Chicago", "Asia/Dhaka", "Pacific/Kiritimati")
+# As in +1415. This also tells a country's mobiles, which have all its zones, from its landlines.
+_SHORTEST_AREA = 5
 
 
 @cache
@@ -73,3 +76,19 @@ def possible_zones(phone: str, timezone: str | None = None) -> tuple[str, ...]:
         named = time_zones_for_geographical_number(phonenumbers.parse(phone))
         zones = tuple(zone for zone in named if zone.lower() in zones_by_name())
     return zones or _WHOLE_WORLD
+
+
+def likeliest_zone(phone: str | None, timezone: str | None) -> str | None:
+    """For telling a call's local hour. None if the number could be anywhere."""
+    zones = possible_zones(phone or "", timezone)
+    return None if zones == _WHOLE_WORLD else min(zones, key=lambda zone: zone not in _MAIN_ZONES)
+
+
+def area_length(phone: str) -> int:
+    """Numbers of one length that share this many first characters have the same possible zones,
+    but for a few special ranges such as pagers. Finding the zones themselves is far slower.
+    """
+    for length in range(TIMEZONE_LONGEST_PREFIX + 1, _SHORTEST_AREA, -1):
+        if phone[1:length] in TIMEZONE_DATA:
+            return length
+    return _SHORTEST_AREA

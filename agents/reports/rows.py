@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import orjson
 
 from agents.aggregation import ended_at
-from agents.dialing.zones import possible_zones, zones_of_number
+from agents.dialing.zones import area_length
 from agents.reports.history import length_s
 from schemas.call import RedactedCall
 from schemas.conduct import ConductFault
@@ -36,8 +35,8 @@ class Row(NamedTuple):
     person: int
     outbound: int
     phone: str | None
-    # The same for all numbers with the same time zones, so that a report looks up one of them.
-    zones_id: int
+    # So much of `phone` decides its time zones, and a report looks up one number for each area.
+    area_length: int
     caller_id: str | None
     agent_version: str | None
     cost_usd: float | None
@@ -109,7 +108,7 @@ def _row(
         person=int(person),
         outbound=int(call.direction == "outbound"),
         phone=call.phone,
-        zones_id=zones_id(call.phone) if call.phone else 0,
+        area_length=area_length(call.phone or ""),
         caller_id=call.own_number,
         agent_version=call.agent_version,
         cost_usd=call.provider_cost_usd,
@@ -122,11 +121,6 @@ def _row(
         conduct=[fault.name for fault in conduct] or None,
         after_opt_out=int(after_opt_out) or None,
     )
-
-
-def zones_id(phone: str) -> int:
-    known = zones_of_number(phone)
-    return crc32(" ".join(known or ("?", *possible_zones(phone))).encode())
 
 
 def _group_name(field: FieldValue) -> str:

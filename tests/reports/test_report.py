@@ -1,6 +1,5 @@
 """Reports on a real store, held against the records, the Parquet export and files."""
 
-import asyncio
 import csv
 import json
 import random
@@ -10,13 +9,15 @@ from datetime import date, timedelta
 import duckdb
 import pytest
 
+from aftercall.cli.output.report import print_csv, print_report
 from aftercall.commands import export
 from aftercall.commands.export.parquet import write_parquet
 from aftercall.commands.reports.loading import load_report, report_on_files
 from aftercall.commands.run import decide_all
 from aftercall.files import JsonRecords
+from agents.dialing.zones import area_length, likeliest_zone, possible_zones, zones_of_number
 from schemas.providers import read_call
-from schemas.report import ReportRequest
+from schemas.report import Report, ReportRequest
 from streams.errors import Refusal
 from streams.state import filling, indexes
 from streams.state.attempts import read_records
@@ -156,6 +157,25 @@ async def test_run_and_a_report_on_its_records_or_on_events_agree_with_the_store
         assert report_on_files(files, floor.settings, ReportRequest(by="attempt")) == expected
 
 
+def test_one_number_can_stand_for_its_area():
+    chance, seen = random.Random(1), {}
+    starts = {
+        "+1208": 7,
+        "+1541": 7,
+        "+1850": 7,
+        "+1800": 7,
+        "+44": 10,
+        "+34": 9,
+        "+614": 8,
+        "+618": 8,
+    }
+    for start, digits in chance.choices(list(starts.items()), k=2000):
+        phone = start + str(chance.randrange(10 ** (digits - 1), 10**digits))
+        zones = set(possible_zones(phone)), likeliest_zone(phone, None)
+        if start.startswith("+1") or zones_of_number(phone):
+            assert seen.setdefault(phone[: area_length(phone)], zones) == zones, phone
+
+
 async def test_a_late_call_changes_the_history_of_others_and_makes_no_revision(floor):
     await store(floor, dial("b", 1), dial("c", 2), dial("d", 3))
     [last] = await records(floor, "d")
@@ -226,16 +246,16 @@ async def test_an_empty_store_gives_an_empty_report_and_an_unknown_key_is_refuse
         await report(floor, by="x'); DROP TABLE calls; --")
 
 
-async def test_the_command_prints_a_table_csv_and_json(floor):
+async def test_the_command_prints_a_table_csv_and_json(floor, capsys):
     booked = ("A: Shall I book it?", "U: Yes, book it.")
     hostile = {"campaign_id": "=cmd|[bold]\x1b[2J"}
     await store(floor, dial("one", said=booked, won=True, metadata=hostile), dial("two", 1))
-    commands = (("report", "--by", "campaign", *form) for form in ([], ["--csv"], ["--json"]))
-    table, as_csv, as_json = await asyncio.gather(
-        *(asyncio.to_thread(floor.command, *command) for command in commands)
-    )
-    assert "[bold]" in table.stdout and "\x1b" not in table.stdout and "$0.25" in table.stdout
-    first = next(csv.DictReader(as_csv.stdout.splitlines()))
+    as_json = floor.command("report", "--by", "campaign", "--json")
+    print_report(found := Report.model_validate_json(as_json.stdout))
+    table = capsys.readouterr().out
+    assert "[bold]" in table and "\x1b" not in table and "$0.25" in table
+    print_csv(found)
+    first = next(csv.DictReader(capsys.readouterr().out.splitlines()))
     assert (first["group"][:2], first["won"], first["win_high"]) == ("'=", "1", "1.0")
     group = json.loads(as_json.stdout)["groups"][1]
     assert [group[name] for name in ("group", "calls", "reached", "won")] == ["spring", 1, 0, 0]

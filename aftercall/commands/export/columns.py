@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from agents.dialing.zones import callee_zones
+from agents.dialing.zones import likeliest_zone
 from agents.reports.history import length_s
 from schemas.disposition import VALUES
 from schemas.fields import FieldType
@@ -106,7 +106,7 @@ def iso(at: datetime | None) -> str | None:
 
 
 def _local_hour(record: CallRecord) -> int | None:
-    zones, length = callee_zones(record.phone, record.timezone), length_s(record)
-    if not zones or length is None:
+    zone, length = likeliest_zone(record.phone, record.timezone), length_s(record)
+    if zone is None or length is None:
         return None
-    return (record.ended_at - timedelta(seconds=length)).astimezone(ZoneInfo(zones[0])).hour
+    return (record.ended_at - timedelta(seconds=length)).astimezone(ZoneInfo(zone)).hour

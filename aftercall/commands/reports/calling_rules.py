@@ -15,10 +15,11 @@ from duckdb import DuckDBPyConnection
 
 from aftercall.commands.database import open_spool, path_of
 from agents.dialing.rules import CallingRules
-from agents.dialing.zones import callee_zones, possible_zones
+from agents.dialing.zones import likeliest_zone, possible_zones
 
+# A number at which someone was reached is surely a valid one, and so best stands for its area.
 _AREAS = """
-SELECT area, any_value(phone), any_value(timezone),
+SELECT area, arg_max(phone, reached), any_value(timezone),
   list(DISTINCT DATE '1970-01-01' + floor(started / 86400)::INTEGER)
 FROM loaded WHERE wanted GROUP BY area
 """
@@ -46,7 +47,7 @@ def add_calling_rules(database: DuckDBPyConnection, rules: CallingRules) -> None
     for area, phone, timezone, days in database.execute(_AREAS).fetchall():
         zones = possible_zones(phone or "", timezone)
         timetable = timetables.setdefault((zones, rules.group(phone or "")), len(timetables))
-        areas.append((area, next(iter(callee_zones(phone, timezone)), None), timetable))
+        areas.append((area, likeliest_zone(phone, timezone), timetable))
         for day in filter(None, days) if phone else ():
             if (timetable, day) not in done:
                 done.add((timetable, day))
@@ -59,7 +60,7 @@ def add_calling_rules(database: DuckDBPyConnection, rules: CallingRules) -> None
 def _periods(
     rules: CallingRules, phone: str, zones: Sequence[str], day: date
 ) -> Iterator[tuple[int, int, bool, int]]:
-    """The periods of one UTC day, each with whether it is in hours and a bit for each of its caps."""
+    """The periods of one UTC day, with whether each is in hours, and a bit for each of its caps."""
     start = datetime.combine(day, time(), UTC)
     moments = {start, start + _DAY}
     for zone in zones:

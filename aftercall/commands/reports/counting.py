@@ -47,7 +47,9 @@ CREATE TABLE loaded AS SELECT
   {headline} = 'do_not_call' AS opted_out,
   {person} = '1' OR won OR opted_out AS reached,
   {outbound} = '1' AS outbound,
-  hash({zones_id}, {timezone}, left({phone}, $prefix_length)) AS area,
+  hash(
+    left({phone}, greatest({area_length}::INTEGER, $prefix_length)), length({phone}), {timezone}
+  ) AS area,
   {phone} AS phone,
   {timezone} AS timezone,
   {caller_id} AS caller_id,
