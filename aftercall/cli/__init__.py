@@ -22,6 +22,7 @@ from aftercall.cli import (
     rehearse,
     report,
     rules,
+    webhooks,
 )
 
 app = typer.Typer(
@@ -42,6 +43,7 @@ for module in (
     report,
     export,
     rehearse,
+    webhooks,
     operate,
     installation,
 ):
