@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Annotated, Literal, get_args
-from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, PlainValidator, StringConstraints, ValidationError
 
+from agents.dialing.zones import zone_info
 from schemas.base import BadRecord, Contract
 
 # A provider's clock may run a little ahead of ours, but a call dated next year is no attempt yet.
@@ -204,9 +204,9 @@ class CallingRules:
 
 
 def _day(moment: datetime, zone: str) -> date:
-    return moment.astimezone(ZoneInfo(zone)).date()
+    return moment.astimezone(zone_info(zone)).date()
 
 
 def _local(day: date, zone: str, since_midnight: timedelta = timedelta()) -> datetime:
     """A time by the wall clock, in UTC, where arithmetic is not upset by daylight saving."""
-    return (datetime.combine(day, time(), ZoneInfo(zone)) + since_midnight).astimezone(UTC)
+    return (datetime.combine(day, time(), zone_info(zone)) + since_midnight).astimezone(UTC)

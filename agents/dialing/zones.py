@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cache, lru_cache
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 import phonenumbers
 from phonenumbers.timezone import time_zones_for_geographical_number, time_zones_for_number
@@ -36,6 +36,12 @@ _SHORTEST_AREA = 5
 def zones_by_name() -> dict[str, str]:
     """Every IANA zone, by its name in lower case."""
     return {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
+
+
+@cache
+def zone_info(zone: str) -> ZoneInfo:
+    """`ZoneInfo` itself remembers only eight, and a toll-free number may be in forty."""
+    return ZoneInfo(zone)
 
 
 def named_zone(name: str | None) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args
 
 from agents.markers import statistics
 from agents.markers.features import LABELS, MATCHUP, RECOVERY_FIRST, RED_FLAG, Figures, MarkedCall
-from agents.rates import wilson_interval
+from agents.rates import p_of_rates, wilson_interval
 from schemas.comparison import (
     ALPHA,
     MIN_CALLS,
@@ -226,11 +226,7 @@ def _contrast(those: Sequence[_Scored], others: Sequence[_Scored]) -> dict[str, 
         "others": theirs,
         "won_examples": _latest(won),
         "lost_examples": _latest(lost),
-        "p": (
-            statistics.p_of_rates(ours.won, ours.calls, theirs.won, theirs.calls)
-            if enough
-            else None
-        ),
+        "p": (p_of_rates(ours.won, ours.calls, theirs.won, theirs.calls) if enough else None),
     }
 
 

@@ -7,6 +7,8 @@ from math import copysign, sqrt
 import numpy as np
 from scipy import stats
 
+from agents.rates import p_of_rates
+
 Interval = tuple[float, float]
 
 
@@ -38,11 +40,6 @@ def p_of_difference(won: Sequence[float], lost: Sequence[float]) -> float:
         warnings.filterwarnings("ignore", "Precision loss")  # a group in which all are equal
         welch = stats.ttest_ind(won, lost, equal_var=False).pvalue
     return float(max(welch, stats.mannwhitneyu(won, lost).pvalue))
-
-
-def p_of_rates(hits: int, size: int, other_hits: int, other_size: int) -> float:
-    table = [[hits, size - hits], [other_hits, other_size - other_hits]]
-    return float(stats.fisher_exact(table).pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

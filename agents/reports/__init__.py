@@ -1,4 +1,1 @@
-"""Reports: how the agent behaves across calls, and which group of calls wins most.
-
-Workers import `rows`, so this package leaves out `differences`, which loads SciPy.
-"""
+"""Reports: how the agent behaves across calls, and which group of calls wins most."""

@@ -6,7 +6,7 @@ from datetime import date
 from math import sqrt
 from typing import NamedTuple
 
-from agents.markers.statistics import p_of_rates
+from agents.rates import p_of_rates
 from schemas.report import CallerIdDrop
 
 # The fewest calls on each side of a comparison.

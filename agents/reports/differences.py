@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from math import ceil, comb, sqrt
 from statistics import NormalDist
 
-from agents.markers.statistics import p_of_rates
-from agents.rates import wilson_interval
+from agents.rates import p_of_rates, wilson_interval
 from agents.reports.tallies import Tally
 from schemas.report import ALPHA, MIN_REACHED, Difference
 

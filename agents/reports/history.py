@@ -7,10 +7,9 @@ It is worked out whenever the record is read, so a late call or a changed settin
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from agents.dialing.rules import CallingRules
-from agents.dialing.zones import possible_zones
+from agents.dialing.zones import possible_zones, zone_info
 from schemas.call import CallFacts
 from schemas.conduct import ConductFault
 from schemas.record import CallRecord
@@ -73,7 +72,7 @@ def _against_rules(
     started = call.ended_at - timedelta(seconds=length)
     zones = possible_zones(call.phone, call.timezone)
     if closed := [zone for zone in zones if not rules.in_hours(call.phone, [zone], started)]:
-        local = started.astimezone(ZoneInfo(closed[0]))
+        local = started.astimezone(zone_info(closed[0]))
         yield ConductFault(name=OUTSIDE_HOURS, detail=f"It began at {local:%a %H:%M}, {closed[0]}.")
     if counted := rules.capping_attempts(call.phone, zones, earlier.latest, started):
         detail = f"It followed {len(counted)} attempts since {min(counted):%Y-%m-%d %H:%M} UTC."

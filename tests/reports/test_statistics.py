@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from agents.rates import p_of_rates
 from agents.reports.caller_ids import Day, drops
 from agents.reports.differences import reached_needed
 from agents.reports.report import Counts, write_report
@@ -22,9 +23,9 @@ def report(*tallies, by="agent_version"):
 
 
 def test_equal_versions_are_seldom_called_different_and_a_real_lift_mostly_is():
-    assert share_called_different([0.1, 0.1], [1000, 1000], runs=500) <= 0.05
-    assert share_called_different([0.1] * 5, [300] * 5, runs=150) <= 0.05
-    assert share_called_different([0.1, 0.15], [1000, 1000], runs=150) > 0.8
+    assert share_called_different([0.1, 0.1], [1000, 1000], runs=5000) <= 0.05
+    assert share_called_different([0.1] * 5, [300] * 5, runs=500) <= 0.05
+    assert share_called_different([0.1, 0.15], [1000, 1000], runs=500) > 0.8
 
 
 def test_the_figures_agree_with_scipy():
@@ -37,6 +38,18 @@ def test_the_figures_agree_with_scipy():
     assert found.verdict == (
         "The difference is real: agent_version 2 (45.0%) wins more often than 1 (30.0%)."
     )
+
+
+@pytest.mark.parametrize("most", [3, 30, 3000, 300_000])
+def test_fishers_test_agrees_with_scipys(most):
+    chance = np.random.default_rng(most)
+    for _ in range(40):
+        sizes = [int(size) for size in chance.integers(1, most, 2)]
+        rates = np.clip(chance.random() + chance.normal(0, most**-0.5, 2), 0, 1)
+        hits = [int(count) for count in chance.binomial(sizes, rates)]
+        table = [[count, size - count] for count, size in zip(hits, sizes, strict=True)]
+        ours = p_of_rates(hits[0], sizes[0], hits[1], sizes[1])
+        assert ours == pytest.approx(stats.fisher_exact(table).pvalue, rel=1e-6)
 
 
 def test_the_same_gap_could_be_chance_among_more_groups():

@@ -2,9 +2,8 @@
 
 from datetime import datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from agents.dialing.zones import likeliest_zone
+from agents.dialing.zones import likeliest_zone, zone_info
 from agents.reports.history import length_s
 from schemas.disposition import VALUES
 from schemas.fields import FieldType
@@ -109,4 +108,4 @@ def _local_hour(record: CallRecord) -> int | None:
     zone, length = likeliest_zone(record.phone, record.timezone), length_s(record)
     if zone is None or length is None:
         return None
-    return (record.ended_at - timedelta(seconds=length)).astimezone(ZoneInfo(zone)).hour
+    return (record.ended_at - timedelta(seconds=length)).astimezone(zone_info(zone)).hour

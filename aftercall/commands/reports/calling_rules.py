@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import orjson
 from duckdb import DuckDBPyConnection
 
 from aftercall.commands.database import open_spool, path_of
 from agents.dialing.rules import CallingRules
-from agents.dialing.zones import likeliest_zone, possible_zones
+from agents.dialing.zones import likeliest_zone, possible_zones, zone_info
 
 # A number at which someone was reached is surely a valid one, and so best stands for its area.
 _AREAS = """
@@ -64,9 +63,9 @@ def _periods(
     start = datetime.combine(day, time(), UTC)
     moments = {start, start + _DAY}
     for zone in zones:
-        for local_day in {at.astimezone(ZoneInfo(zone)).date() for at in (start, start + _DAY)}:
+        for local_day in {at.astimezone(zone_info(zone)).date() for at in (start, start + _DAY)}:
             moments |= {*rules.spans(phone, zone, local_day)}
-            moments.add(datetime.combine(local_day, time(), ZoneInfo(zone)).astimezone(UTC))
+            moments.add(datetime.combine(local_day, time(), zone_info(zone)).astimezone(UTC))
     for starts, stops in pairwise(sorted(at for at in moments if start <= at <= start + _DAY)):
         caps, in_hours = rules.caps_at(phone, zones, starts), rules.in_hours(phone, zones, starts)
         bits = sum(1 << n for n, cap in enumerate(rules.all_caps) if cap in caps)
