@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults import faults
+from tests.faults import faults, webhooks
 from tests.faults.running import complaints, run_drill
 
 
@@ -23,3 +23,11 @@ def test_the_audit_catches_a_loss(kafka, tmp_path):
 def test_no_call_is_lost_embedded(fault, tmp_path):
     audit, _ = run_drill(fault, tmp_path, 500)
     assert complaints(fault, audit) == {}
+
+
+@pytest.mark.parametrize("mode", ["embedded", "kafka"])
+def test_every_last_revision_reaches_a_receiver_that_was_down_and_flaky(mode, request, tmp_path):
+    kafka = request.getfixturevalue("kafka") if mode == "kafka" else None
+    audit, delivery = webhooks.run(tmp_path, 200, kafka)
+    assert (audit.broken, delivery.bad_signatures, delivery.last_revisions_missing) == ({}, 0, 0)
+    assert delivery.failed_requests

@@ -25,6 +25,7 @@ from tests.shipping.prometheus import CONFIG, DASHBOARD, MONITORING, QUERIES, Pr
 from tests.shipping.published import check_event
 from tests.support.calls import UNCLEAR, retell
 from tests.support.openai_server import OpenAIServer
+from tests.support.receiver import Receiver
 from tests.support.servers import SECRET, RedisServer, wait_for
 
 EXAMPLE = (ROOT / ".env.example").read_text()
@@ -113,9 +114,11 @@ def test_the_example_settings_exist_and_change_nothing_until_edited():
 def test_the_stack_runs_and_every_panel_of_the_dashboard_has_data(on_kafka, kafka, tmp_path):
     with ExitStack() as stack:
         model = stack.enter_context(OpenAIServer())
+        crm = stack.enter_context(Receiver())
         services = compose(
             tmp_path,
             f"AFTERCALL_RETELL_SECRET={SECRET}\nAFTERCALL_PREFIX={on_kafka['prefix']}\n"
+            f"AFTERCALL_WEBHOOK_URL={crm.url}\nAFTERCALL_WEBHOOK_SECRET={crm.secret}\n"
             f"OPENAI_API_KEY=a-key\nOPENAI_BASE_URL={model.base_url}\n",
         )
         _server, *options = services["valkey"]["command"]
