@@ -51,4 +51,5 @@ class CalleeWords:
 
 
 def _key(word: str) -> str:
-    return word.casefold().translate(_SPELLING)
+    folded = word.casefold()
+    return folded if folded.isalnum() else folded.translate(_SPELLING)

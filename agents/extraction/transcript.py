@@ -17,6 +17,7 @@ OPENING_BYTES = 3500
 
 _GAP = "(turns left out)"
 _LABELS: dict[Speaker, str] = {"agent": "AGENT", "user": "USER", "transfer_target": "COLLEAGUE"}
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,7 @@ def quoted(text: str, max_bytes: int | None = None) -> str:
 
 
 def _literal(text: str) -> bytes:
-    return json.dumps(text, ensure_ascii=False).encode(errors="replace")
+    return _as_json(text).encode(errors="replace")
 
 
 def _fitting(

@@ -14,10 +14,12 @@ _FORMAT = b"\x01"
 # Frozen: stored states can be read only with these exact bytes. A new dictionary is a new format.
 _DICTIONARY = files("streams.state").joinpath("packing-1.dict").read_bytes()
 _RAW_DEFLATE = -15
+# Copying a compressor is quicker than giving the dictionary to a new one.
+_DEFLATE = zlib.compressobj(level=2, wbits=_RAW_DEFLATE, memLevel=5, zdict=_DICTIONARY)
 
 
 def pack(state_json: bytes) -> bytes:
-    deflate = zlib.compressobj(level=2, wbits=_RAW_DEFLATE, memLevel=5, zdict=_DICTIONARY)
+    deflate = _DEFLATE.copy()
     return _FORMAT + deflate.compress(state_json) + deflate.flush()
 
 

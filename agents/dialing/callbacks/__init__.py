@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import UTC, datetime
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from agents.dialing.callbacks.agreement import Agreement, find_agreement, may_set_later_call
@@ -21,6 +22,8 @@ _MOST_OFFSETS = 2
 _CLOSING_TURNS = 5
 # Stands in for the end of a call that has none, so that its words can still be found.
 _ANY_MOMENT = datetime(2000, 1, 3, tzinfo=UTC)
+# ZoneInfo itself keeps only the last eight, and reads any other from disk again.
+_zone = cache(ZoneInfo)
 
 
 def schedule_callback(
@@ -39,7 +42,7 @@ def schedule_callback(
     turns = call.turns if found else call.turns[-_CLOSING_TURNS:]
     if not found and not may_set_later_call(turns):
         return None
-    zones = [ZoneInfo(zone) for zone in callee_zones(call.phone, call.timezone)]
+    zones = [_zone(zone) for zone in callee_zones(call.phone, call.timezone)]
     ended = (call.ended_at or _ANY_MOMENT).replace(microsecond=0)
     now = ended.astimezone(zones[0] if zones else UTC)
     agreed = find_agreement(turns, now, evidence)
@@ -50,7 +53,7 @@ def schedule_callback(
         return None
 
     if agreed.when.zone not in (None, OWN_ZONE):
-        zones = [] if agreed.when.zone == UNKNOWN_ZONE else [ZoneInfo(agreed.when.zone or "")]
+        zones = [] if agreed.when.zone == UNKNOWN_ZONE else [_zone(agreed.when.zone or "")]
     # One zone for each offset, since London and Jersey are the same to a scheduler.
     zones = list({ended.astimezone(zone).utcoffset(): zone for zone in reversed(zones)}.values())
     window = _window(agreed.when, ended, zones) if call.ended_at else None

@@ -102,6 +102,8 @@ class Mention:
 def find_mentions(plain: PlainText, now: datetime) -> list[Mention]:
     """`now` is the end of the call, in the callee's zone."""
     text = plain.text
+    if not _possible_starts(text):
+        return []
     mentions = _grouped(text, _parts(plain, now.date()))
     judged_to = 0
     for n, mention in enumerate(mentions):
@@ -114,18 +116,22 @@ def find_mentions(plain: PlainText, now: datetime) -> list[Mention]:
 
 
 @cached_by_text
-def _possible_starts(text: str) -> list[int]:
-    return [found.start() for found in _ANY_RULE.finditer(text)]
+def _possible_starts(text: str) -> list[tuple[int, int]]:
+    """Each place where a rule fits, with the number of the first that does."""
+    return [
+        (start, next(n for n, (form, _) in enumerate(_RULES) if form.match(text, start)))
+        for start in map(re.Match.start, _ANY_RULE.finditer(text))
+    ]
 
 
 def _parts(plain: PlainText, today: date) -> list[Mention]:
     text = plain.text
     parts: list[Mention] = []
-    for start in _possible_starts(text):
+    for start, first_rule in _possible_starts(text):
         taken = parts[-1].end if parts else 0
         if start < taken:
             continue
-        for form, read in _RULES:
+        for form, read in _RULES[first_rule:]:
             if (said := form.match(text, start)) and (when := read(said, today)):
                 led = _BOUND.search(text, max(taken, start - 30), start)
                 parts.append(Mention(when, led.start() if led else start, said.end()))

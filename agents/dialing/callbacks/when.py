@@ -1,6 +1,6 @@
 """A time as people give it, in parts, and the instants that it comes to."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class When:
 
     @property
     def parts(self) -> set[str]:
-        return {part.name for part in fields(self) if getattr(self, part.name) is not None}
+        return {part for part in self.__match_args__ if getattr(self, part) is not None}
 
     @property
     def has_day(self) -> bool:
