@@ -1,12 +1,15 @@
 """The embedded store after a power cut, on a full disk, and through a backup."""
 
 import asyncio
+import os
 import random
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
 from itertools import count
 
 import pytest
+import redis
 
 from aftercall.commands.erase import erase
 from streams.embedded.backend import open_embedded
@@ -136,6 +139,15 @@ def test_a_full_disk_gives_503_with_the_cause_and_needs_no_restart(disk):
             else:
                 assert "disk is full" in reply.json()["detail"]
         assert served.ready()
+
+
+def test_a_webhook_is_held_while_the_store_is_away(tmp_path):
+    with Aftercall(tmp_path) as served:
+        store = redis.Redis(unix_socket_path=str(tmp_path / "data/valkey.sock"))
+        for n in range(2):
+            os.kill(store.info("server")["process_id"], signal.SIGKILL)
+            assert served.post(retell(*REFUSAL, call_id=f"call_{n}")).status_code == 200
+            served.record(f"call_{n}")
 
 
 async def test_backups_made_during_writes_and_rewrites_hold_every_confirmed_call(tmp_path):

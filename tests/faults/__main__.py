@@ -1,20 +1,27 @@
 """The long set: `python -m tests.faults [FAULT...]` prints the table in docs/faults.md."""
 
+import os
+import signal
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from tests.faults import faults
 from tests.faults.running import complaints, run_drill
-from tests.support.kafka import ApacheKafka
+from tests.support.kafka import ApacheKafka, KafkaCluster
+from tests.support.small_disk import NoSmallDisk
 
-CALLS = 3000
+CALLS = int(os.environ.get("DRILL_CALLS", 3000))
 COLUMNS = {
     "Events": "events",
     "Lost": "lost",
     "Gauge off by": "gauge_off_by",
     "Conflicting events": "conflicting_events",
     "Reviews undone": "reviews_undone",
+    "Not delivered": "undelivered",
+    "Wrong checks": "wrong_checks",
+    "503s": "refused",
     "Model answers": "model_requests",
     "Asked again, in flight at a kill": "asked_again_after_a_kill",
     "Asked again otherwise": "asked_again_needlessly",
@@ -24,23 +31,40 @@ COLUMNS = {
 
 
 def main(names):
-    chosen = [getattr(faults, name) for name in names] or faults.ON_KAFKA + faults.EMBEDDED
     print("|", " | ".join(["Fault", *COLUMNS, "Workers that exited"]), "|")
     print("|---" + "|--:" * (len(COLUMNS) + 1) + "|")
-    failed = False
-    with tempfile.TemporaryDirectory() as scratch, ApacheKafka(Path(scratch, "kafka")) as kafka:
-        for fault in chosen:
-            folder = Path(scratch, fault.__name__)
-            audit, restarts = run_drill(fault, folder, CALLS, kafka)
-            counts = [*(getattr(audit, name) for name in COLUMNS.values()), restarts]
-            print(f"| {fault.__doc__} |", " | ".join(f"{n:,}" for n in counts), "|", flush=True)
-            if wrong := complaints(fault, audit):
-                failed = True
-                print(f"{fault.__name__} failed: {wrong}", file=sys.stderr)
-            if wrong or restarts:
-                for log in folder.glob("serve-*.log"):
-                    print(log.read_text()[-4000:], file=sys.stderr)
-    return failed
+    groups = [
+        (faults.ON_KAFKA, ApacheKafka),
+        (faults.ON_THREE_BROKERS, KafkaCluster),
+        (faults.EMBEDDED, nullcontext),
+    ]
+    wanted, passed = [getattr(faults, name) for name in names], []
+    for group, brokers in groups:
+        if chosen := [fault for fault in group if fault in wanted or not wanted]:
+            with tempfile.TemporaryDirectory() as scratch, brokers(Path(scratch, "kafka")) as kafka:
+                passed += [run(fault, Path(scratch, fault.__name__), kafka) for fault in chosen]
+    return not all(passed)
 
 
+def run(fault, folder, kafka):
+    try:
+        audit, restarts = run_drill(fault, folder, CALLS, kafka)
+    except NoSmallDisk as reason:
+        print(f"{fault.__name__} was skipped: {reason}", file=sys.stderr)
+        return True
+    counts = [*(getattr(audit, name) for name in COLUMNS.values()), restarts]
+    print(f"| {fault.__doc__} |", " | ".join(f"{n:,}" for n in counts), "|", flush=True)
+    wrong = complaints(fault, audit)
+    if restarts and fault in (faults.disk_full, faults.leader_killed):
+        wrong["workers that exited"] = restarts
+    if wrong:
+        print(f"{fault.__name__} failed: {wrong}", file=sys.stderr)
+    if wrong or restarts:
+        for log in folder.glob("serve-*.log"):
+            print(log.read_text()[-4000:], file=sys.stderr)
+    return not wrong
+
+
+# So that a stopped run still ends its servers and unmounts its disk.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 sys.exit(main(sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""The audit that ends every drill: each call id, each event, the gauge and the model's bill."""
+"""The audit that ends every drill: calls, events, the gauge, the list and the model's bill."""
 
 import json
 from collections import Counter, defaultdict
@@ -18,6 +18,8 @@ class Audit:
     model_requests: int
     model_failures: int
     asked_again_after_a_kill: int
+    # Webhooks that got a 503.
+    refused: int
     # All of these must be zero.
     lost: int
     gauge_off_by: int
@@ -25,6 +27,8 @@ class Audit:
     tables_differ: int
     reviews_undone: int
     asked_again_needlessly: int
+    undelivered: int
+    wrong_checks: int
 
     @property
     def broken(self):
@@ -32,8 +36,22 @@ class Audit:
         return {n: getattr(self, n) for n in names[names.index("lost") :] if getattr(self, n)}
 
 
-def audit(*, accepted, reviewed, events, dead_letters, gauge, stored, answered, kills):
-    """`events` are raw, from the outbox; `stored` is each call's event as Redis has it."""
+def audit(
+    *,
+    accepted,
+    refused,
+    reviewed,
+    events,
+    dead_letters,
+    gauge,
+    stored,
+    answered,
+    kills,
+    delivered,
+    wrong_answers,
+):
+    """`events` are raw, from the outbox; `stored` is each call's event as Redis has it; `delivered`
+    is its highest revision at the endpoint."""
     by_name, by_call = defaultdict(set), defaultdict(dict)
     for raw in events:
         event = json.loads(raw)
@@ -53,6 +71,9 @@ def audit(*, accepted, reviewed, events, dead_letters, gauge, stored, answered, 
         sender in kills and began - STORING_S <= kills[sender] <= ended + STORING_S
         for began, ended, sender in repeats
     )
+    data = [event["data"] for event in latest.values()]
+    opted_out = {one["phone"] for one in data if one["headline"] == "do_not_call"}
+    assert opted_out, "the workload has no opt-out to check"
     return Audit(
         calls=len(accepted),
         events=len(events),
@@ -60,12 +81,15 @@ def audit(*, accepted, reviewed, events, dead_letters, gauge, stored, answered, 
         model_requests=sum(map(len, answered.values())),
         model_failures=sum(e["data"]["extraction"]["status"] == "failed" for e in latest.values()),
         asked_again_after_a_kill=excused,
+        refused=refused,
         lost=len(set(accepted) - latest.keys()),
         gauge_off_by=sum(abs(parties[party] - gauge.get(party, 0)) for party in {*parties, *gauge}),
         conflicting_events=sum(len(different) > 1 for different in by_name.values()),
         tables_differ=sum(stored.get(call_id) != event for call_id, event in latest.items()),
         reviews_undone=sum(not _review_stands(by_call[call_id]) for call_id in reviewed),
         asked_again_needlessly=len(repeats) - excused,
+        undelivered=sum(delivered.get(one["call_id"]) != one["revision"] for one in data),
+        wrong_checks=wrong_answers(opted_out),
     )
 
 

@@ -1,21 +1,27 @@
 """A drill: workers under a steady load, a fault, and an audit."""
 
+import asyncio
 import json
 import signal
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from itertools import islice
+from datetime import UTC, datetime
+from itertools import count, cycle, islice
 
+import aiohttp
 import httpx
 import redis
 
+from aftercall.web.signatures import sign
 from schemas.disposition import PARTIES
 from streams.state.packing import unpack
 from tests.faults.audit import audit
+from tests.faults.bystanders import DoNotCallList, Receiver
 from tests.faults.workload import CountingModel, Workload
-from tests.support.servers import Aftercall, RedisServer, wait_for
+from tests.support.servers import SECRET, Aftercall, RedisServer, wait_for
+from tests.support.small_disk import SmallDisk
 
 CALLS_A_SECOND = 120
 
@@ -27,12 +33,15 @@ def _own_name():
 class Drill(ExitStack):
     """What both kinds share. `fault` runs while the load goes in."""
 
-    def __init__(self, folder, count):
+    def __init__(self, folder, calls):
         super().__init__()
-        self.folder, self.workload = folder, Workload(count)
-        self.load_s = count / CALLS_A_SECOND
+        self.folder, self.workload = folder, Workload(calls)
+        self.load_s = calls / CALLS_A_SECOND
         self.model = CountingModel()
         self.workers = []
+        self.receiver, self.list = Receiver(), DoNotCallList(self.workers)
+        # The status of each reply to a webhook.
+        self.statuses = []
         # When each killed process died, by the model name that marks its requests.
         self.kills = {}
         # Workers that ended themselves, and were started again as a supervisor would.
@@ -43,16 +52,31 @@ class Drill(ExitStack):
             "model_timeout_s": 4,
             "analysis_wait_s": 2,
             "kafka_session_timeout_s": 6,
+            **self.receiver.settings,
         }
 
     def run(self, fault):
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(2) as pool:
             load = pool.submit(self.send_load)
+            listing = pool.submit(self.change_list_until, load.done)
             fault(self)
-            load.result()
+            load.result(), listing.result()
         # Quiet twice in a row: between two stages, a message can be in no one's lag.
         wait_for(lambda: self.quiet() and not time.sleep(1) and self.quiet(), 240, 0.5)
+        with suppress(TimeoutError):  # The audit counts what never came.
+            wait_for(self.all_delivered, 90, 0.5)
         return self.audit()
+
+    def change_list_until(self, done):
+        for step in count():
+            self.list.change(step)
+            if done():
+                return
+            time.sleep(1)
+
+    def all_delivered(self):
+        stored = self.stored_events().items()
+        return all(self.receiver.revisions.get(c) == e["data"]["revision"] for c, e in stored)
 
     def paced(self):
         """The workload's messages, a tenth of a second's worth at a time."""
@@ -83,9 +107,12 @@ class Drill(ExitStack):
                 self.restarts += 1
                 worker.spawn()
 
-    def _audit(self, events, dead_letters, store, prefix=""):
-        packed = store.hgetall(f"{prefix}aftercall:v1:calls")
+    def stored_events(self):
+        packed = self.store().hgetall(f"{self.prefix}aftercall:v1:calls")
         states = {call_id.decode(): unpack(state) for call_id, state in packed.items()}
+        return {call_id: json.loads(s.event) for call_id, s in states.items() if s.event}
+
+    def _audit(self, events, dead_letters):
         return audit(
             accepted=self.workload.call_ids,
             reviewed=self.workload.reviewed,
@@ -95,7 +122,10 @@ class Drill(ExitStack):
                 party: int(self.workers[0].metric("aftercall_d2_calls", party=party, mode="real"))
                 for party in PARTIES
             },
-            stored={call_id: json.loads(s.event) for call_id, s in states.items() if s.event},
+            stored=self.stored_events(),
+            refused=self.statuses.count(503),
+            delivered=self.receiver.revisions,
+            wrong_answers=self.list.wrong_answers,
             answered=self.model.answered,
             kills=self.kills,
         )
@@ -104,8 +134,8 @@ class Drill(ExitStack):
 class KafkaDrill(Drill):
     final_signal = signal.SIGKILL
 
-    def __init__(self, kafka, folder, count):
-        super().__init__(folder, count)
+    def __init__(self, kafka, folder, calls):
+        super().__init__(folder, calls)
         self.kafka, self.prefix = kafka, f"d{uuid.uuid4().hex[:8]}."
         self.redis = RedisServer(folder / "redis")
         self.settings |= {
@@ -117,10 +147,14 @@ class KafkaDrill(Drill):
 
     def start(self):
         self.enter_context(self.model)
+        self.enter_context(self.receiver)
         self.enter_context(self.redis)
         for worker in [self.add_worker(), self.add_worker()]:
             wait_for(worker.ready, 120, 0.2)
         return self
+
+    def store(self):
+        return self.redis.client()
 
     def send_load(self):
         with self.kafka.producer() as produce:
@@ -148,16 +182,46 @@ class KafkaDrill(Drill):
             for message in self.kafka.read(f"{self.prefix}calls.dead-letter")
             if (letter := json.loads(message.value()))
         }
-        return self._audit(events, len(letters), self.redis.client(), self.prefix)
+        return self._audit(events, len(letters))
+
+
+class ClusterDrill(KafkaDrill):
+    """Each call comes by webhook, once, whatever the answer: most providers never send again."""
+
+    def send_load(self):
+        asyncio.run(self._post_all())
+
+    async def _post_all(self):
+        async def post(worker, body):
+            headers = sign("retell", SECRET, body, datetime.now(UTC))
+            url = f"{worker.url}/webhooks/retell"
+            async with session.post(url, data=body, headers=headers) as reply:
+                self.statuses.append(reply.status)
+
+        chunks, workers = self.paced(), cycle(self.workers)
+        unlimited = aiohttp.TCPConnector(limit=0, keepalive_timeout=1)
+        with self.kafka.producer() as produce:
+            async with (
+                aiohttp.ClientSession(connector=unlimited) as session,
+                asyncio.TaskGroup() as posts,
+            ):
+                while chunk := await asyncio.to_thread(next, chunks, None):
+                    for topic, key, value in chunk:
+                        if topic == "calls.ended":
+                            posts.create_task(post(next(workers), value.encode()))
+                        else:
+                            produce(self.prefix + topic, key, value)
 
 
 class EmbeddedDrill(Drill):
     """The load goes in by webhook, and is sent again until it gets a 2xx, but never after."""
 
     final_signal = signal.SIGTERM
+    prefix = ""
 
     def start(self):
         self.enter_context(self.model)
+        self.enter_context(self.receiver)
         wait_for(self.add_worker().ready, 120, 0.2)
         return self
 
@@ -176,7 +240,8 @@ class EmbeddedDrill(Drill):
         def accepted():
             with suppress(httpx.TransportError):
                 if topic == "calls.ended":
-                    return worker.post(value.encode()).is_success
+                    self.statuses.append(status := worker.post(value.encode()).status_code)
+                    return status == 200
                 review = {"corrections": json.loads(value)["corrections"]}
                 return worker.http.post(f"/api/calls/{call_id}/review", json=review).is_success
             return False
@@ -197,6 +262,14 @@ class EmbeddedDrill(Drill):
             page = self.workers[0].http.get("/api/dispositions", params=asked).json()
             if not page["events"]:
                 letters = self.store().hlen("aftercall:v1:dead-letters")
-                return self._audit(events, letters, self.store())
+                return self._audit(events, letters)
             events += map(json.dumps, page["events"])
             cursor = page["next"]
+
+
+class SmallDiskDrill(EmbeddedDrill):
+    """The data folder is a file system of its own, which the fault can fill."""
+
+    def start(self):
+        self.disk = self.enter_context(SmallDisk(self.folder / "data", megabytes=128))
+        return super().start()

@@ -160,6 +160,24 @@ def control(drill):
         worker.spawn()
 
 
+def leader_killed(drill):
+    """Three brokers: a leader killed, and started again 15 s later"""
+    drill.pause(0.3)
+    leader = drill.kafka.leader_of(f"{drill.prefix}calls.ended")
+    leader.stop(signal.SIGKILL)
+    time.sleep(15)
+    leader.start()
+
+
+def disk_full(drill):
+    """Embedded: the disk full for 5 s, twice"""
+    for _ in range(2):
+        drill.pause(0.2)
+        drill.disk.fill()
+        time.sleep(5)
+        drill.disk.make_room()
+
+
 def _embedded_kills(drill, *, server, store):
     [worker] = drill.workers
     for _ in range(3):
@@ -202,4 +220,5 @@ ON_KAFKA = [
     duplicates,
     control,
 ]
-EMBEDDED = [embedded_kills, embedded_kills_with_store, embedded_store_killed]
+EMBEDDED = [embedded_kills, embedded_kills_with_store, embedded_store_killed, disk_full]
+ON_THREE_BROKERS = [leader_killed]

@@ -1,16 +1,21 @@
 """One drill from start to verdict, for the short set and the long."""
 
 from tests.faults import faults
-from tests.faults.drill import EmbeddedDrill, KafkaDrill
+from tests.faults.drill import ClusterDrill, EmbeddedDrill, KafkaDrill, SmallDiskDrill
 
 
 def run_drill(fault, folder, count, kafka=None):
     """The audit, and how many workers ended themselves along the way."""
-    embedded = fault in faults.EMBEDDED
-    with EmbeddedDrill(folder, count) if embedded else KafkaDrill(kafka, folder, count) as drill:
+    with _drill_for(fault, folder, count, kafka) as drill:
         if fault is faults.duplicates:
             drill.workload.repeat_and_shuffle()
         return drill.start().run(fault), drill.restarts
+
+
+def _drill_for(fault, folder, count, kafka):
+    if fault in faults.EMBEDDED:
+        return (SmallDiskDrill if fault is faults.disk_full else EmbeddedDrill)(folder, count)
+    return (ClusterDrill if fault in faults.ON_THREE_BROKERS else KafkaDrill)(kafka, folder, count)
 
 
 def complaints(fault, audit):
@@ -24,4 +29,8 @@ def complaints(fault, audit):
         found["the model was never asked"] = True
     if fault in faults.MODEL_FAULTS and not audit.model_failures:
         found["the model never failed"] = True
+    if fault is faults.disk_full and not audit.refused:
+        found["the disk was never full"] = True
+    if fault in faults.ON_THREE_BROKERS and audit.refused:
+        found["refused"] = audit.refused
     return found

@@ -54,11 +54,6 @@ def _review(call_id):
     }
 
 
-def _fields(body):
-    """These tell a call's request from a review's."""
-    return body["response_format"]["json_schema"]["schema"]["properties"]
-
-
 class CountingModel(OpenAIServer):
     def __init__(self):
         super().__init__(lambda body: answer(), delay_s=0.2)
@@ -70,6 +65,7 @@ class CountingModel(OpenAIServer):
         reply = super().reply_to(body)
         self.requests.clear()
         price = PRICE.search(body["messages"][-1]["content"])
-        if isinstance(reply, str) and price and "party" in _fields(body):
+        about_a_call = body["response_format"]["json_schema"]["name"] == "disposition"
+        if isinstance(reply, str) and price and about_a_call:
             self.answered[price[1]].append((began, time.time(), body["model"]))
         return reply

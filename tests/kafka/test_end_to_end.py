@@ -155,7 +155,9 @@ def test_webhooks_outlast_redis_and_get_503_without_the_broker(kafka, on_kafka, 
 
         kafka.process.send_signal(signal.SIGSTOP)
         try:
-            assert served.post(retell(*REFUSAL, call_id="call_2")).status_code == 503
+            unconfirmed = served.post(retell(*REFUSAL, call_id="call_2"))
+            assert unconfirmed.status_code == 503
+            assert "could not be confirmed" in unconfirmed.json()["detail"]
             assert served.http.get("/readyz?for=webhooks").status_code == 503
         finally:
             kafka.process.send_signal(signal.SIGCONT)
