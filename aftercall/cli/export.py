@@ -93,8 +93,8 @@ def _time(text: str | None) -> datetime | None:
 @contextmanager
 def _replacing(target: Path) -> Iterator[Path]:
     """Gives a path to write to, which becomes `target` once it is whole, so that a loader never
-    reads half a file. A device or a pipe is written directly."""
-    special = target.exists() and not target.is_file()
+    reads half a file. A link, a device or a pipe is written directly."""
+    special = target.is_symlink() or (target.exists() and not target.is_file())
     draft = target if special else target.with_name(f".{target.name}.part")
     try:
         draft.touch()
