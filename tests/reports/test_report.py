@@ -11,11 +11,13 @@ import pytest
 
 from aftercall.cli.output.report import print_csv, print_report
 from aftercall.commands import export
+from aftercall.commands.coaching.loading import load_comparison
 from aftercall.commands.export.parquet import write_parquet
 from aftercall.commands.reports.loading import load_report, report_on_files
 from aftercall.commands.run import decide_all
 from aftercall.files import JsonRecords
 from agents.dialing.zones import area_length, likeliest_zone, possible_zones, zones_of_number
+from schemas.comparison import Filters
 from schemas.providers import read_call
 from schemas.report import Report, ReportRequest
 from streams.errors import Refusal
@@ -23,6 +25,7 @@ from streams.state import filling, indexes
 from streams.state.attempts import read_records
 from streams.steps import Steps
 from tests.support.calls import NOW, OPT_OUT, REFUSAL, retell, settings
+from tests.support.servers import Aftercall
 
 # San Francisco, New York, an area code with two zones, London, and Florida.
 PHONES = ["+14155550122", "+12125550134", "+15415550145", "+442079460958", "+13055550156"]
@@ -237,6 +240,29 @@ async def test_only_the_days_asked_for_and_the_caps_week_are_read(floor):
     )
     [group] = (await report(floor, by="attempt", since=NOW.date())).groups
     assert (group.group, group.calls) == ("2", 1)
+
+
+async def test_compare_and_export_unpack_no_call_from_other_days(floor):
+    drill = dial("drill", metadata={"rehearsal": True})
+    await store(floor, dial("old", -24, said=REFUSAL), dial("new", said=REFUSAL), drill)
+    redis, today = floor.tables.store, NOW.date()
+    await redis.run("HSET", redis.key("calls"), "old", "unreadable")
+
+    compared = await load_comparison(floor.tables, floor.settings, Filters(since=today))
+    assert compared.left_out == {"filtered": 1, "no_markers": 1, "rehearsal": 1}
+    chosen = export.Selection(since=today)
+    rows = export.rows(floor.tables, floor.settings, "records", chosen, flat=False)
+    assert [(row["call_id"], row["attempt"]) async for row in rows] == [("new", 2)]
+
+
+def test_the_api_gives_the_history_and_the_event_does_not(tmp_path):
+    with Aftercall(tmp_path) as served:
+        for call_id, hours in [("first", 0), ("at-night", 14)]:
+            served.post(dial(call_id, hours))
+            record = served.record(call_id)
+        [_, event] = served.http.get("/api/dispositions").json()["events"]
+    assert (record["attempt"], record["conduct"][0]["name"]) == (2, "called_outside_hours")
+    assert (event["data"]["conduct"], event["data"]["revision"]) == ([], record["revision"])
 
 
 async def test_an_empty_store_gives_an_empty_report_and_an_unknown_key_is_refused(floor):

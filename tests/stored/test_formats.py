@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
+from aftercall.commands.reports.loading import load_report
 from schemas.messages import Change, Extraction, Redacted
+from schemas.report import ReportRequest
 from schemas.review import Review
 from schemas.rules import Rule
 from schemas.state import CallState
@@ -78,6 +80,8 @@ async def test_format_1_in_redis_and_the_data_folder(redis_server):
     async for state in tables.states():
         for index, score in indexes.places(state).items():
             assert client.zscore(f"{prefix}aftercall:v1:{index}", state.call_id) == score
+    report = await load_report(tables, settings(), ReportRequest(by="attempt"))
+    assert report.calls == sum([s.current is not None async for s in tables.states()]) > 0
 
     later = retell(*REFUSAL, to_number="+14155550102", ended=NOW + timedelta(days=1))
     await backend.submit([await decide(later)])
