@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks import growth, latency, local_model, opt_outs, redaction, throughput
+from benchmarks import growth, latency, local_model, numbers, opt_outs, redaction, throughput
 from benchmarks.bench import Bench
 from tests.support.kafka import ApacheKafka
 from tests.support.servers import RedisServer
@@ -22,6 +22,7 @@ PARTS = {
         throughput.second_worker,
         latency.latency,
         opt_outs.opt_outs,
+        numbers.numbers,
         growth.ten_times,
         growth.pages,
         growth.redis_memory,

@@ -57,15 +57,15 @@ def _run_file(bench, count):
     path = bench.folder / "calls.jsonl"
     with path.open("wb") as file:
         file.writelines(body + b"\n" for _, body in calls(count))
-    return _timed("run", "--json", path, cwd=bench.folder)
+    return timed("run", "--json", path, cwd=bench.folder)
 
 
-def _timed(*arguments, cwd):
+def timed(*arguments, cwd, **values):
     """Seconds, and peak memory in MB."""
     began, peak = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen(
-        [sys.executable, "-m", "aftercall", *arguments], cwd=cwd, env=environment(), **quiet
+        [sys.executable, "-m", "aftercall", *arguments], cwd=cwd, env=environment(**values), **quiet
     )
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -76,20 +76,20 @@ def _timed(*arguments, cwd):
 
 
 def start_up(bench):
-    yield f"--help: {median(_timed('--help', cwd=bench.folder)[0] for _ in range(9)):.2f} s"
+    yield f"--help: {median(timed('--help', cwd=bench.folder)[0] for _ in range(9)):.2f} s"
 
 
 def redis_memory(bench):
     client = bench.redis.client()
     for kind in (unanswered, answered):
         before = client.info("memory")["used_memory"]
-        asyncio.run(_store(bench, "", calls(10_000, kind)))
+        asyncio.run(store_calls(bench, "", calls(10_000, kind)))
         grown = client.info("memory")["used_memory"] - before
         yield f"{kind.__name__}: {grown / 10_000:,.0f} bytes a call"
         client.flushall()
 
 
-async def _store(bench, prefix, messages):
+async def store_calls(bench, prefix, messages):
     steps, store = Steps(settings()), Store(bench.redis.url, prefix)
     writer = CallStateWriter(Tables(store), steps.policy)
     while batch := list(islice(messages, 200)):
@@ -108,7 +108,7 @@ def pages(bench):
 
 def _pages(bench, prefix):
     client = bench.redis.client()
-    asyncio.run(_store(bench, prefix, calls(SEED_CALLS)))
+    asyncio.run(store_calls(bench, prefix, calls(SEED_CALLS)))
     key = f"{prefix}aftercall:v1:".__add__
     patterns = ("headline:*", "party:*", "campaign:*", "queue", "sample")
     indexes = [name for pattern in patterns for name in client.keys(key(pattern))]

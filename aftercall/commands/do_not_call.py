@@ -120,6 +120,7 @@ async def remove_earlier_imports(backend: Backend, entry: ListEntry) -> int:
 async def history(backend: Backend, settings: PipelineSettings, phone: str) -> DoNotCallHistory:
     phone = _number(phone, settings)
     stored = (await NumberReader(backend.tables, settings.policy).read([phone]))[phone]
+    stored.waiting.clear()
     known = stored.history(settings.policy)
     calls = sorted(known.calls, key=lambda call: (call.ended_at, call.call_id))
     opt_outs = [call for call in calls if call.headline == "do_not_call"]
@@ -140,7 +141,7 @@ async def history(backend: Backend, settings: PipelineSettings, phone: str) -> D
                 suppressed=known.had_opted_out(call.ended_at) or known.was_listed(call.ended_at),
             )
             for call in calls
-            if dates and call.ended_at > min(dates) and call.call_id in stored.states
+            if dates and call.ended_at > min(dates)
         ],
     )
 

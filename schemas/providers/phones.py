@@ -13,6 +13,8 @@ REGIONS = frozenset(phonenumbers.SUPPORTED_REGIONS)
 _LONGEST_TEXT = 200
 # Most numbers arrive like this, and need no parsing.
 _NORTH_AMERICAN = re.compile(r"\+1[2-9][0-9]{9}")
+# And most rows of a list like this.
+_TEN_DIGITS = re.compile(r"\(?([2-9][0-9]{2})\)?[ ,.-]?([2-9][0-9]{2})[ .-]?([0-9]{4})")
 _ADDRESS = re.compile(r"(?:sips?|tel|whatsapp):([^@;>]*)", re.IGNORECASE)
 _EXTENSION = re.compile(r"(?<=\d)[ ,]*\(?(?:;ext|;|#|x|ext\.?|extension)[ =:]*\d{1,6}\b", re.I)
 # A spreadsheet marks text with an apostrophe or ="...", and a copied number has odd hyphens.
@@ -34,6 +36,8 @@ def normalise_phone(text: str, region: str = DEFAULT_REGION) -> str | None:
     """
     if _NORTH_AMERICAN.fullmatch(text):
         return text
+    if region == DEFAULT_REGION and (parts := _TEN_DIGITS.fullmatch(text)):
+        return f"+1{''.join(parts.groups())}"
     if len(text) > _LONGEST_TEXT:
         return None
     text = unicodedata.normalize("NFKC", text).strip()

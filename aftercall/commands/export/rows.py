@@ -91,7 +91,8 @@ async def _suppressions(tables: Tables, selection: Selection) -> AsyncIterator[R
     """Each number's first opt-out, oldest first. The call's text may be long gone."""
     with scratch_table("opt_outs (phone, call_id, at)") as scratch:
         async for state in tables.states(indexes.OPT_OUTS):
-            if state.resolved and state.resolved.call.phone and state.opted_out:
+            stands = state.opted_out and not state.lifted_at
+            if state.resolved and state.resolved.call.phone and stands:
                 found = state.resolved.call.phone, state.call_id, ended_at(state).timestamp()
                 scratch.execute("INSERT INTO opt_outs VALUES (?, ?, ?)", found)
         # SQLite takes the bare column from the row that holds the minimum.
