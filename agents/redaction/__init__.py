@@ -28,7 +28,8 @@ def redact_call(
     fields: CustomFields | None = None,
 ) -> RedactedCall:
     """The call's allow-listed fields, turn for turn, with the variables in `key_names` as keys."""
-    facts = {name: getattr(call, name) for name in _ALLOWED}
+    told = vars(call)
+    facts = {name: told[name] for name in _ALLOWED}
     if call.turns or call.summary or (fields and call.analysis):
         redactor = Redactor(read_known(call.variables, call.phone))
         texts = redactor.redact([Line(t.text, t.speaker == "user") for t in call.turns])

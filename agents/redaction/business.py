@@ -1,6 +1,6 @@
 """The business that was called, by its whole name or the part that sets it apart."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from agents.redaction.lexicon import GRAMMAR, PLACES, TRADES, sort_of, words
 from agents.redaction.likeness import has_same_consonants, sounding_like, sounds_like
@@ -32,8 +32,8 @@ class Business:
             return
         fresh = set().union(*[line.said for line in lines]) - self._looked_over
         self._looked_over |= fresh
-        first, others = self._parts[0], list(fresh - GRAMMAR - {""})
-        clipped = filter(first.startswith, others)
+        first, others = self._parts[0], list(filter(None, fresh - GRAMMAR))
+        clipped = fresh.intersection(accumulate(first)) - GRAMMAR
         run_on = [word for word in others if first in word and word.startswith(first)]
         for word in (*clipped, *run_on, *sounding_like(others, first)):
             self._openings.setdefault(word, 0)

@@ -146,6 +146,7 @@ _REQUESTS = (
     (Before("take|get me|us; take my|this number|name"), After("your|the|of|from")),
     (Before("remove|delete|lose my|this"), After(".|,|from|off|please")),
 )
+_BEFORE_REQUEST = frozenset().union(*[before.closers for before, _ in _REQUESTS])
 _FROM_LIST = After("me|us off|from|out; my|this|our number|name off|from")
 
 _PLACE_LEADS = words("san santa los las st saint fort lake mount port new north south east west")
@@ -212,7 +213,9 @@ def stands_in_request(line: Line, i: int) -> bool:
     if not line.joined(i):
         # "Remoof me from your list"
         return _FROM_LIST(line, i + 1)
-    return any(before(line, i) and after(line, i + 1) for before, after in _REQUESTS)
+    return line.words[i - 1] in _BEFORE_REQUEST and any(
+        before(line, i) and after(line, i + 1) for before, after in _REQUESTS
+    )
 
 
 def is_paired_with_name(line: Line, i: int) -> bool:

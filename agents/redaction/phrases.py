@@ -26,11 +26,12 @@ class Before:
     def __init__(self, phrases: str) -> None:
         self._root = _trie(phrases, backwards=True)
         self.last_words = frozenset(self._root).union(self._root.get(",", ())) - {","}
-        self._closers = FILLERS.union(self._root, *(self._root.get(pause, ()) for pause in ",."))
+        # No phrase leads up to a word that follows none of these.
+        self.closers = FILLERS.union(self._root, *(self._root.get(pause, ()) for pause in ",."))
 
     def __call__(self, line: Line, i: int) -> bool:
         """Whether one of the phrases leads up to word i. Hesitations count for nothing."""
-        if line.words[i - 1] not in self._closers:
+        if line.words[i - 1] not in self.closers:
             return False
         node: _Trie | None = self._root
         for j in range(i - 1, i - _MOST_WORDS, -1):
