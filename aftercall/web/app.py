@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse
 from aftercall.web import api, probes, webhooks
 from aftercall.web.console import install_console
 from aftercall.web.service import Service
-from streams.errors import Unavailable
+from streams.errors import DiskFull, Unavailable
 
 
 def create_app(service: Service, *, web: bool = True) -> FastAPI:
@@ -25,5 +25,6 @@ def create_app(service: Service, *, web: bool = True) -> FastAPI:
     return app
 
 
-async def _unavailable(_request: Request, _error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": "the broker or the store is away"}, 503, {"Retry-After": "5"})
+async def _unavailable(_request: Request, error: Exception) -> JSONResponse:
+    detail = str(error) if isinstance(error, DiskFull) else "the broker or the store is away"
+    return JSONResponse({"detail": detail}, 503, {"Retry-After": "5"})

@@ -129,6 +129,7 @@ def test_a_full_disk_gives_503_with_the_cause_and_needs_no_restart(disk):
         for _ in range(10):
             send_until(503)
         assert served.http.get("/readyz?for=webhooks").status_code == 503
+        assert "disk is full" in served.http.post(f"/api/dnc/{NUMBER}", json={}).json()["detail"]
         served.record("call_0")  # What is stored can still be read.
 
         disk.make_room()

@@ -47,11 +47,10 @@ def audit(
     stored,
     answered,
     kills,
-    delivered,
+    undelivered,
     wrong_answers,
 ):
-    """`events` are raw, from the outbox; `stored` is each call's event as Redis has it; `delivered`
-    is its highest revision at the endpoint."""
+    """`events` are raw, from the outbox; `stored` is each call's event as Redis has it."""
     by_name, by_call = defaultdict(set), defaultdict(dict)
     for raw in events:
         event = json.loads(raw)
@@ -88,7 +87,7 @@ def audit(
         tables_differ=sum(stored.get(call_id) != event for call_id, event in latest.items()),
         reviews_undone=sum(not _review_stands(by_call[call_id]) for call_id in reviewed),
         asked_again_needlessly=len(repeats) - excused,
-        undelivered=sum(delivered.get(one["call_id"]) != one["revision"] for one in data),
+        undelivered=undelivered,
         wrong_checks=wrong_answers(opted_out),
     )
 

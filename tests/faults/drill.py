@@ -18,8 +18,9 @@ from aftercall.web.signatures import sign
 from schemas.disposition import PARTIES
 from streams.state.packing import unpack
 from tests.faults.audit import audit
-from tests.faults.bystanders import DoNotCallList, Receiver
+from tests.faults.listing import DoNotCallList
 from tests.faults.workload import CountingModel, Workload
+from tests.support.receiver import Receiver
 from tests.support.servers import SECRET, Aftercall, RedisServer, wait_for
 from tests.support.small_disk import SmallDisk
 
@@ -55,7 +56,9 @@ class Drill(ExitStack):
             **self.receiver.settings,
         }
 
-    def run(self, fault):
+    def run(self, fault, *, receiver_is_up=True):
+        if receiver_is_up:
+            self.receiver.start()
         with ThreadPoolExecutor(2) as pool:
             load = pool.submit(self.send_load)
             listing = pool.submit(self.change_list_until, load.done)
@@ -64,7 +67,10 @@ class Drill(ExitStack):
         # Quiet twice in a row: between two stages, a message can be in no one's lag.
         wait_for(lambda: self.quiet() and not time.sleep(1) and self.quiet(), 240, 0.5)
         with suppress(TimeoutError):  # The audit counts what never came.
-            wait_for(self.all_delivered, 90, 0.5)
+            wait_for(lambda: self.undelivered() < len(self.workload.call_ids) / 20, 120, 0.5)
+            # An event that a flaky receiver fails ten times by chance would wait for minutes.
+            self.receiver.respond = lambda event: 200
+            wait_for(lambda: not self.undelivered(), 120, 0.5)
         return self.audit()
 
     def change_list_until(self, done):
@@ -74,9 +80,9 @@ class Drill(ExitStack):
                 return
             time.sleep(1)
 
-    def all_delivered(self):
-        stored = self.stored_events().items()
-        return all(self.receiver.revisions.get(c) == e["data"]["revision"] for c, e in stored)
+    def undelivered(self):
+        accepted = {event["id"] for event in self.receiver.accepted}
+        return sum(event["id"] not in accepted for event in self.stored_events().values())
 
     def paced(self):
         """The workload's messages, a tenth of a second's worth at a time."""
@@ -124,7 +130,7 @@ class Drill(ExitStack):
             },
             stored=self.stored_events(),
             refused=self.statuses.count(503),
-            delivered=self.receiver.revisions,
+            undelivered=self.undelivered(),
             wrong_answers=self.list.wrong_answers,
             answered=self.model.answered,
             kills=self.kills,
@@ -147,7 +153,7 @@ class KafkaDrill(Drill):
 
     def start(self):
         self.enter_context(self.model)
-        self.enter_context(self.receiver)
+        self.push(self.receiver)
         self.enter_context(self.redis)
         for worker in [self.add_worker(), self.add_worker()]:
             wait_for(worker.ready, 120, 0.2)
@@ -221,7 +227,7 @@ class EmbeddedDrill(Drill):
 
     def start(self):
         self.enter_context(self.model)
-        self.enter_context(self.receiver)
+        self.push(self.receiver)
         wait_for(self.add_worker().ready, 120, 0.2)
         return self
 

@@ -3,19 +3,16 @@
 `python -m tests.faults.webhooks [embedded] [kafka]` gives the figures in docs/faults.md.
 """
 
-import json
 import random
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from streams.state.packing import unpack
 from tests.faults.drill import EmbeddedDrill, KafkaDrill
 from tests.support.kafka import ApacheKafka
-from tests.support.receiver import Receiver
 from tests.support.servers import wait_for
 
 CALLS = 3000
@@ -36,10 +33,9 @@ def run(folder, count, kafka=None):
     """The pipeline's own audit, and the receiver's."""
     dice = random.Random(7)
     answers = [200, 500, (503, {"retry-after": "1"}), None]
-    receiver = Receiver(lambda event: dice.choices(answers, [14, 2, 2, 2])[0])
     with KafkaDrill(kafka, folder, count) if kafka else EmbeddedDrill(folder, count) as drill:
-        drill.settings |= receiver.settings
-        drill.push(receiver)
+        receiver = drill.receiver
+        receiver.respond = lambda event: dice.choices(answers, [14, 2, 2, 2])[0]
 
         def fault(drill):
             drill.pause(0.3)
@@ -53,20 +49,7 @@ def run(folder, count, kafka=None):
                 assert rebuilt.returncode == 0, rebuilt.stderr
             _kill_all(drill)
 
-        audit = drill.start().run(fault)
-        store, prefix = (drill.redis.client(), drill.prefix) if kafka else (drill.store(), "")
-        states = map(unpack, store.hvals(f"{prefix}aftercall:v1:calls"))
-        last = {state.call_id: json.loads(state.event)["id"] for state in states if state.event}
-
-        def missing():
-            accepted = {event["id"] for event in receiver.accepted}
-            return sum(last.get(call_id) not in accepted for call_id in drill.workload.call_ids)
-
-        # An event that fails ten times by chance waits for minutes, so the flakiness ends.
-        with suppress(TimeoutError):
-            wait_for(lambda: missing() < count / 20, 120, 0.2)
-            receiver.respond = lambda event: 200
-            wait_for(lambda: not missing(), 120, 0.2)
+        audit = drill.start().run(fault, receiver_is_up=False)
 
     accepted = [event["id"] for event in receiver.accepted]
     return audit, Delivery(
@@ -75,7 +58,7 @@ def run(folder, count, kafka=None):
         failed_requests=sum(request.status != 200 for request in receiver.requests),
         repeats=len(accepted) - len(set(accepted)),
         bad_signatures=sum(not request.signed for request in receiver.requests),
-        last_revisions_missing=missing(),
+        last_revisions_missing=audit.undelivered,
     )
 
 

@@ -7,11 +7,11 @@ from streams.errors import Refusal
 from streams.model.local import files
 from streams.state.server_checks import problems_in, redis_problems
 from streams.state.store import Store
-from tests.faults.bystanders import Receiver
 from tests.kafka.managed_broker import make_topic
 from tests.support import openai_server
 from tests.support.calls import settings
 from tests.support.openai_server import OpenAIServer
+from tests.support.receiver import Receiver
 from tests.support.servers import Aftercall, RedisServer, free_port, run_aftercall
 
 GOOD = {"retell_secret": "a-webhook-secret", "api_token": "a-token-that-is-long-enough"}
@@ -119,6 +119,6 @@ async def test_an_endpoint_is_reached_and_sent_nothing(tmp_path, monkeypatch):
             monkeypatch.setenv(f"AFTERCALL_{name.upper()}", value)
         chosen = settings(data_dir=tmp_path)
         assert (await configuration.names(chosen))[1] == []
-        assert ((await endpoints.webhooks(chosen))[1], receiver.revisions) == ([], {})
+        assert ((await endpoints.webhooks(chosen))[1], receiver.requests) == ([], [])
     _, [problem] = await endpoints.webhooks(chosen)
     assert problem.fatal and problem.text.startswith("default: cannot reach http://127.0.0.1")

@@ -1,54 +1,10 @@
-"""What else goes on during every drill: a CRM takes webhooks, and numbers are put on the list."""
+"""The do-not-call list, changed all through every drill and checked at its end."""
 
-import json
-import threading
-from base64 import b64encode
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
 from tests.support.servers import wait_for
-
-
-class Receiver(ThreadingHTTPServer):
-    """An endpoint that keeps each call's highest revision."""
-
-    request_queue_size = 128
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.revisions, self.lock = {}, threading.Lock()
-        self.settings = {
-            "webhook_url": f"http://127.0.0.1:{self.server_port}/events",
-            "webhook_secret": f"whsec_{b64encode(bytes(range(32))).decode()}",
-        }
-
-    def handle_error(self, *_):
-        """A killed worker leaves its requests unfinished."""
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.socket.close()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_POST(self):
-        event = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        call_id, revisions = event["subject"], self.server.revisions
-        with self.server.lock:
-            revisions[call_id] = max(event["data"]["revision"], revisions.get(call_id, 0))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 class DoNotCallList:
