@@ -40,7 +40,7 @@ def opt_out_signal(
     by_key = keypad_opt_out(lines) if any(line["medium"] == "keypad" for line in unspoken) else None
     if by_key == "keypad":
         return by_key
-    if any(line["medium"] == "text" and _plain(line["text"]) in _STOP_WORDS for line in unspoken):
+    if any(line["medium"] == "text" and is_stop_word(line["text"]) for line in unspoken):
         return "text_reply"
     if analysis and _analysis_opts_out(analysis, own_fields):
         return "analysis"
@@ -77,3 +77,8 @@ def _fields(analysis: object) -> Iterator[tuple[str, str]]:
 
 def _plain(written: str) -> str:
     return _NOT_A_LETTER_OR_DIGIT.sub("", written.lower()) if len(written) <= _LONGEST_WORD else ""
+
+
+def is_stop_word(text: str) -> bool:
+    """Nothing but STOP or its like. That is an opt-out in a text, and only a hint in speech."""
+    return _plain(text) in _STOP_WORDS

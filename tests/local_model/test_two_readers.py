@@ -10,7 +10,7 @@ from agents.resolution import Policy, next_action, resolve
 from schemas.call import CallFacts
 from schemas.disposition import Evidence, Finding
 from schemas.extraction import ModelAnswer
-from tests.support.dialogue import ASK, PITCH, turns
+from tests.support.dialogue import ASK, PITCH, hear, turns
 
 OFF = ModelAnswer(status="off")
 
@@ -54,6 +54,14 @@ def test_the_models_evidence_is_the_turn_that_decided_and_its_confidence_the_sco
     found = decide(PITCH + "Spare my phone henceforward.", opt_out=0.98).vector.d5Compliance
     assert found.evidence == [Evidence(turn=3, quote="Spare my phone henceforward.")]
     assert found.confidence == 0.98
+
+
+@pytest.mark.parametrize("word", ["Unsubscribe.", "opt out", "STOP!"])
+def test_a_spoken_keyword_alone_is_only_a_possible_opt_out(word):
+    assert decide(PITCH + word, opt_out=0.999).review_reasons[0] == "possible_opt_out"
+    alone = hear(PITCH + word)
+    assert [hint.kind for hint in alone.hints] == ["opt_out"]
+    assert "DO_NOT_CALL" not in [finding.value for finding in alone.findings]
 
 
 def test_an_opt_out_that_was_taken_back_goes_to_a_person():

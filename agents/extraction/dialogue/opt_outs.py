@@ -4,6 +4,7 @@ from agents.extraction.dialogue.cues import IMPLIED, PLAIN, Cue, Reply, Said
 from agents.extraction.dialogue.speech import PAUSE
 from schemas.disposition import Finding
 from schemas.extraction import Hint
+from schemas.providers.opt_outs import is_stop_word
 
 INVITATIONS: frozenset[Cue] = frozenset({"redirects", "call_back", "commits"})
 
@@ -29,7 +30,7 @@ def read_opt_out(replies: list[Reply], *, recorded: bool) -> tuple[Finding | Non
             elif (invites or recorded) and said.cue != "opt_out":
                 continue
             elif _demands(said, reply):
-                if report and _is_reported(said, report):
+                if is_stop_word(reply.speech.text) or (report and _is_reported(said, report)):
                     hint = hint or said
                 elif not demand or (said.cue == "opt_out" and demand.cue != "opt_out"):
                     demand = said

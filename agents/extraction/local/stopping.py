@@ -12,6 +12,7 @@ from agents.extraction.local.labels import Label
 from agents.extraction.local.scored import Scored, times_odds, with_confidence
 from schemas.disposition import Finding
 from schemas.extraction import Hint
+from schemas.providers.opt_outs import is_stop_word
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,8 @@ def weigh(
         return times_odds(window.chance(*rule.labels), odds)
 
     def acts(window: Scored) -> bool:
+        if is_stop_word(window.window.quote):
+            return False
         return chance(window) >= (rule.acts_together if seconded(window) else rule.acts_alone)
 
     if hint and hint.taken_back:
