@@ -168,6 +168,9 @@ class Sender:
         if kept.not_before and kept.not_before > self._clock():
             self._outcomes.keep(name, kept.model_copy(update={"due_at": kept.not_before}))
             return
+        if kept.due_at and kept.due_at > self._clock():
+            # It was brought forward after an outage or a restart, so its waits start short again.
+            kept = kept.model_copy(update={"attempts": 0})
         async with self._retry_slots:
             while self._clock() < self._pace.paused_until:
                 await asyncio.sleep(_POLL_S)
