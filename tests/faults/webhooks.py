@@ -1,6 +1,6 @@
 """The webhook drill: a receiver that is down and then flaky, while the server is killed.
 
-`python -m tests.faults.webhooks [embedded] [kafka]` gives the figures in docs/faults.md.
+`python -m tests.faults.webhooks [embedded] [kafka]` gives the figures in docs/webhooks.md.
 """
 
 import random
