@@ -1,11 +1,14 @@
 """Turns labelled calls into what the model is taught: windows, and which labels they have."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from agents.extraction.dialogue import load_dictionary
+from agents.extraction.dialogue.cues import Cue
+from agents.extraction.dialogue.replies import read_replies
 from agents.extraction.local.labels import (
     LABEL_OF,
     LABELS,
@@ -16,6 +19,7 @@ from agents.extraction.local.labels import (
 )
 from agents.extraction.local.windows import Window
 from agents.extraction.two_readers import windows_of
+from schemas.call import Turn
 from schemas.disposition import FLAG_NAMES, VALUES
 from training.calls import READABLE_LANGUAGES, Labelled
 
@@ -31,6 +35,11 @@ HEADLINES: dict[str, Label] = {
     "success": "agreed",
     "callback": "callback",
 }
+_HAND_OVER_CUES: tuple[Cue, ...] = ("fetches", "screens", "away", "hold_on", "staff", "stand_in")
+_DEATH = re.compile(
+    r"die[ds]|dead|death|passe|deceas|widow|funeral|buri|late |lost|rest|with us|lord|muri|fallec",
+    re.IGNORECASE,
+)
 # Too few words to tell the language by: "no", "hola", "ok".
 _LANGUAGE_WORDS = 3
 
@@ -57,10 +66,20 @@ def examples_of(labelled: Labelled) -> Iterator[Example]:
             targets |= _language(labelled.language, turns[turn].text)
             yield Example(tuple(its_windows), targets)
     elif windows and (targets := _from_expected(labelled.expected)):
+        if labelled.expected.get("d2") == "DECISION_MAKER" and not _may_be_handed_over(turns):
+            targets["gatekeeper"] = False
+        if not any(_DEATH.search(window.callee) for window in windows):
+            # Otherwise the model learns that whoever has left may have died.
+            targets.setdefault("deceased", False)
         if any(targets.values()):
             yield Example(tuple(windows), targets)
         else:
             yield from (Example((window,), targets) for window in windows)
+
+
+def _may_be_handed_over(turns: Sequence[Turn]) -> bool:
+    replies = read_replies(turns, load_dictionary(), contact=None)
+    return any(reply.first(*_HAND_OVER_CUES) for reply in replies[:-1])
 
 
 def _language(language: str | None, text: str) -> Targets:
@@ -71,8 +90,7 @@ def _language(language: str | None, text: str) -> Targets:
 
 
 def _from_expected(expected: Mapping[str, Any]) -> Targets:
-    """What a whole call's labels prove. A verdict may have corrected earlier words, so most
-    labels that it does not name stay unknown."""
+    """What a whole call's labels prove. Most labels that they do not name stay unknown."""
     false: list[Label] = []
     true: list[Label] = []
     party, headline = expected.get("d2"), expected.get("headline")
@@ -80,6 +98,10 @@ def _from_expected(expected: Mapping[str, Any]) -> Targets:
         false += WRONG_NUMBER_LABELS
     if party in PARTIES:
         true.append(PARTIES[party])
+    if party == "UNKNOWN":
+        false += PARTIES.values()
+    elif party and party != "DECISION_MAKER":
+        false += ("decision_maker", "gatekeeper")
     if expected.get("machine") is False:
         false += MACHINE_LABELS
     elif expected.get("machine"):

@@ -72,11 +72,17 @@ def read_together(
 def _weighed(windows: Sequence[Scored], heard: Heard) -> list[Finding | Hint | None]:
     found = {finding.dimension: finding for finding in heard.findings}
     hinted = {hint.kind: hint for hint in heard.hints}
-    connection = weigh_connection(windows, found.get("d1Connection"))
+    answers = {one.turn for one in windows if one.window.agent}
+    sounds_live = any(one.evidence[0].turn in answers for one in heard.findings)
+    connection = weigh_connection(windows, found.get("d1Connection"), sounds_live=sounds_live)
     opt_out = weigh(OPT_OUT, windows, found.get("d5Compliance"), hinted.get("opt_out"))
     if connection and connection.value in RECORDINGS:
-        # A greeting can opt out in plain words, but a menu's "to be removed, press 9" does not.
-        return [connection, opt_out if "d5Compliance" in found else None]
+        if "d5Compliance" in found:
+            return [connection, opt_out]  # A greeting can opt out, in plain words.
+        if "d1Connection" not in found and isinstance(opt_out, Finding):
+            # Only the model takes this for a recording, and it may be wrong about that.
+            return [connection, Hint(kind="opt_out", evidence=opt_out.evidence[0])]
+        return [connection]
 
     party, doubt = weigh_party(windows, found.get("d2Party"), hinted.get("wrong_number"))
     stances = [one for one in heard.findings if one.dimension in ("d3Interest", "d4Outcome")]

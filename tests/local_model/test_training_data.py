@@ -28,7 +28,7 @@ def test_a_reviewed_call_teaches_only_what_its_review_proves(tmp_path):
     [[example]] = map(list, map(examples_of, read_labelled(file)))
     assert len(example.windows) == 2
     assert example.targets["not_interested"] and not example.targets["opt_out"]
-    assert "gatekeeper" not in example.targets and "attorney" not in example.targets
+    assert "interested" not in example.targets and "attorney" not in example.targets
 
 
 def test_a_mistake_in_a_file_is_named_with_its_line(tmp_path):

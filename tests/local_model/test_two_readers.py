@@ -104,8 +104,13 @@ def test_no_thanks_to_anything_else_does_not_undo_a_booking():
 
 
 def test_a_menu_cannot_opt_out_or_raise_a_flag():
-    decided = decide("U: For removals, choose four.", ivr=0.95, opt_out=0.99, attorney=0.9)
+    decided = decide("U: For removals, press four.", ivr=0.95, opt_out=0.99, attorney=0.9)
     assert (decided.headline, decided.flags, action(decided)) == ("ivr", [], "retry")
+
+
+def test_an_opt_out_from_what_only_the_model_takes_for_a_menu_is_queued():
+    decided = decide("U: Close this number from your side.", ivr=0.9, opt_out=0.99)
+    assert decided.review_reasons == ["possible_opt_out"]
 
 
 def test_a_likely_dead_number_is_not_retried():

@@ -9,7 +9,7 @@ from schemas.disposition import Finding
 # Below this mean chance, a recording's phrase was a person's turn of speech.
 _SURELY_A_PERSON = 0.01
 _PHRASE_ODDS = 100
-_LIKELY = 0.5
+_LIKELY, _SURE = 0.5, 0.95
 _NO_RECORDING = 0.2
 # A dead number that is rung again wastes every try, so a fair chance of one is put to review.
 _MAY_BE_DEAD = 0.4
@@ -25,12 +25,17 @@ def is_surely_a_person(windows: Sequence[Scored]) -> bool:
     return opening < _NO_RECORDING and mean_chance(windows, *MACHINE_LABELS) < _SURELY_A_PERSON
 
 
-def weigh_connection(windows: Sequence[Scored], found: Finding | None) -> Finding | None:
-    """`found` is the phrase list's, which follows hand-overs between people and machines."""
+def weigh_connection(
+    windows: Sequence[Scored], found: Finding | None, *, sounds_live: bool
+) -> Finding | None:
+    """`found` is the phrase list's, which follows hand-overs between people and machines.
+    `sounds_live` is whether it heard an answer to the agent."""
     if found and found.value == "HUMAN":
         return found
     recorded = mean_chance(windows, *MACHINE_LABELS)
-    if not found and (recorded < _LIKELY or _a_person_took_part(windows)):
+    if not found and (
+        recorded < (_SURE if sounds_live else _LIKELY) or _a_person_took_part(windows)
+    ):
         return None
 
     announcement = max(windows, key=lambda window: window.chance("dead_number"))

@@ -10,9 +10,9 @@ from schemas.extraction import Hint
 
 # Who is on the line shows within this many windows of the start, or of a gatekeeper's words.
 _OPENING_WINDOWS = 4
-# Odds against a wrong number: later than that, after the person called for has answered, and
+# Odds against a wrong number: later than that, where someone seems to be at the right place, and
 # when what follows shows that the lead is alive.
-_LATE, _AFTER_ANSWERING, _CORRECTED = 0.01, 0.2, 0.02
+_LATE, _RIGHT_PLACE, _CORRECTED = 0.01, 0.1, 0.02
 _LIKELY, _SURE = 0.6, 0.9
 _PHRASE_ODDS = 100
 _PRESENT: tuple[Label, ...] = ("decision_maker", "gatekeeper")
@@ -25,7 +25,7 @@ def weigh_party(
     opening = _opening(windows)
     wrong = found if found and found.value in WRONG_NUMBERS else None
     present = None if wrong else found
-    alive = [one.turn for one in windows if _shows_the_lead_alive(one)]
+    alive = [one.turn for one in opening if _shows_the_lead_alive(one)]
     answered = [one.turn for one in opening if one.chance("decision_maker") >= _SURE]
     if present:
         alive.append(present.evidence[0].turn)
@@ -33,14 +33,21 @@ def weigh_party(
 
     def context_odds(window: Scored) -> float:
         odds = 1.0 if window.turn in opening_turns else _LATE
-        if answered and answered[0] < window.turn:
-            odds *= _AFTER_ANSWERING
+        doubted = not wrong and window.chance(*_PRESENT) >= _LIKELY
+        if doubted or (answered and answered[0] < window.turn) or (present and not hint):
+            odds *= _RIGHT_PLACE
         return odds * _CORRECTED if alive and max(alive) > window.turn else odds
 
     verdict = weigh(WRONG_NUMBER, windows, wrong, hint, context_odds)
+    if (
+        isinstance(verdict, Finding)
+        and present
+        and present.evidence[0].turn >= verdict.evidence[0].turn
+    ):
+        verdict = Hint(kind="wrong_number", evidence=verdict.evidence[0])
     if isinstance(verdict, Finding):
         return verdict, None
-    return (None if verdict else _who_is_on(windows, opening, present)), verdict
+    return (present if verdict else _who_is_on(windows, opening, present)), verdict
 
 
 def _opening(windows: Sequence[Scored]) -> list[Scored]:
@@ -67,13 +74,14 @@ def _who_is_on(
         # The person called for may well speak of someone else who is out.
         demotes = label == "gatekeeper" and read is not None and read.value == "DECISION_MAKER"
         is_news = read is None or LABEL_OF[read.value] != label
-        if is_news and window.chance(label) >= (_SURE if demotes else _LIKELY):
+        lead = 2 * window.chance(label) - sum(window.scores[other] for other in _PRESENT)
+        if is_news and lead >= (_SURE if demotes else _LIKELY):
             read = window.finding(label, window.chance(label))
     if not found:
         return read
     turn = found.evidence[0].turn
     chance = times_odds(chance_at(windows, turn, LABEL_OF[found.value]), _PHRASE_ODDS)
-    corrects = read and read.value != found.value and read.evidence[0].turn >= turn
+    corrects = read and read.value != found.value and read.evidence[0].turn > turn
     if read and corrects and read.confidence >= _SURE:
         return read
     return with_confidence(found, chance) if chance >= _LIKELY else read
