@@ -25,9 +25,8 @@ def test_no_call_is_lost_embedded(fault, tmp_path):
     assert complaints(fault, audit) == {}
 
 
-@pytest.mark.parametrize("mode", ["embedded", "kafka"])
-def test_every_last_revision_reaches_a_receiver_that_was_down_and_flaky(mode, request, tmp_path):
-    kafka = request.getfixturevalue("kafka") if mode == "kafka" else None
-    audit, delivery = webhooks.run(tmp_path, 200, kafka)
+def test_every_last_revision_reaches_a_receiver_that_was_down_and_flaky(tmp_path):
+    """On Kafka, the drills above check delivery through kills and a Redis that loses writes."""
+    audit, delivery = webhooks.run(tmp_path, 200)
     assert (audit.broken, delivery.bad_signatures, delivery.last_revisions_missing) == ({}, 0, 0)
     assert delivery.failed_requests
