@@ -133,7 +133,15 @@ async def test_a_filter_without_an_index_stops_and_offers_to_go_on(console, loca
 
 
 @pytest.mark.parametrize(
-    "address", ["/calls?headline=x", "/calls?before=nan", "/?mode=x", "/compare?since=x"]
+    "address",
+    [
+        "/calls?headline=x",
+        "/calls?before=nan",
+        "/?mode=x",
+        "/compare?since=x",
+        "/deliveries?resent=x",
+        "/reports?by=x",
+    ],
 )
 async def test_a_bad_address_names_its_fault(local, address):
     page = await local.open(address)

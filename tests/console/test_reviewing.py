@@ -4,9 +4,11 @@ from datetime import timedelta
 import pytest
 
 from aftercall.web.console import review_queue
-from schemas.messages import Order
+from schemas.disposition import Flag
+from schemas.extraction import ModelAnswer
+from schemas.messages import Extracted, Order
 from tests.console.client import HINTED, MAILBOX, REVIEWERS, Console
-from tests.support.calls import NOW, REFUSAL, UNCLEAR, WRONG_NUMBER, retell
+from tests.support.calls import NOW, REFUSAL, UNCLEAR, WRONG_NUMBER, redacted, retell
 
 
 async def two_reviewers(store):
@@ -131,6 +133,30 @@ async def test_the_queue_leads_by_harm_with_every_fifth_call_from_the_sample(sto
         page = await local.review(page)
     assert met == expected
     assert "Nothing to review" in page.text
+
+
+async def test_possible_opt_outs_and_holding_flags_come_before_older_doubts_and_the_sample(store):
+    console = Console(store, review_sample=1)
+    await console.add_call("old", UNCLEAR, ended=NOW - timedelta(hours=9))
+    await console.add_call("sample", WRONG_NUMBER)
+    await console.add(*(retell(*HINTED, call_id=f"hinted-{n}") for n in range(5)))
+    call = redacted(retell(*REFUSAL, call_id="flagged"))
+    [heard] = await console.steps.read([call])
+    flag = Flag(name="attorney", source="local_model", confidence=0.9)
+    heard, answer = (
+        heard.model_copy(update={"flags": [flag], "local_model_version": "1"}),
+        ModelAnswer(status="off"),
+    )
+    extracted = Extracted(call=call, heard=heard, answer=answer)
+    await console.backend.submit([console.steps.resolve(extracted)])
+
+    local, met = console.client(), []
+    listed, page = (await local.open("/queue")).listed, await local.start()
+    while page.call_id:
+        met.append(page.call_id)
+        page = await local.skip(page)
+    assert met == listed == [*(f"hinted-{n}" for n in range(5)), "flagged", "old", "sample"]
+    assert "Local model Attorney 0.90" in (await local.open("/call", id="flagged")).text
 
 
 async def test_reviewers_who_start_together_get_different_calls(store):

@@ -22,7 +22,7 @@ def why_headline(state: CallState) -> str:
     final, call = final_disposition(state), state.resolved.call
     if reviews := state.applied_reviews:
         last = reviews[-1].review
-        did = "corrected" if last.corrections or last.flags else "confirmed"
+        did = "corrected" if last.corrections else "reviewed" if last.flags else "confirmed"
         return f"{last.reviewer} {did} this call."
     if final.decided_by is None:
         return "Neither the provider nor the words say how this call went."

@@ -13,8 +13,8 @@ from schemas.disposition import Evidence, Flag, Vector
 from schemas.extraction import Hint
 
 # What a quote supports. Where quotes overlap, the later kind here is shown.
-Kind = Literal["outranked", "hint", "evidence"]
-_KINDS: tuple[Kind, ...] = ("outranked", "hint", "evidence")
+Kind = Literal["conduct", "outranked", "hint", "evidence"]
+_KINDS: tuple[Kind, ...] = ("conduct", "outranked", "hint", "evidence")
 
 _PLACEHOLDER = re.compile(r"\[[A-Z][A-Z0-9_]*\]")
 
@@ -42,7 +42,9 @@ def marked_lines(
 ) -> list[Line]:
     quotes: dict[int, list[tuple[Kind, str, str]]] = defaultdict(list)
     found = list(_quotes(vector, hints))
-    found += [("hint", each.name, evidence) for each in raised for evidence in each.evidence]
+    for each in raised:
+        shown_as: Kind = "hint" if isinstance(each, Flag) else "conduct"
+        found += [(shown_as, each.name, evidence) for evidence in each.evidence]
     for kind, label, evidence in sorted(found, key=lambda q: _KINDS.index(q[0])):
         quotes[evidence.turn].append((kind, label, evidence.quote))
     return [_line(turn, quotes[index]) for index, turn in enumerate(turns)]

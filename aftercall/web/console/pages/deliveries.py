@@ -5,20 +5,27 @@ from fastapi import Response
 from aftercall.commands.webhooks import chosen_endpoints, endpoint_statuses, resend_failed
 from aftercall.web.console.context import SignedIn, redirect
 from aftercall.web.console.routing import pages
+from schemas.base import Contract
 
 router = pages()
 
 _FAILURES_SHOWN = 20
 
 
+class _Done(Contract):
+    resent: int | None = None
+
+
 @router.get("/deliveries")
-async def deliveries(context: SignedIn, resent: int | None = None) -> Response:
+async def deliveries(context: SignedIn) -> Response:
     backend, now = context.service.backend, context.service.clock()
     statuses = await endpoint_statuses(backend, context.settings, now)
     failed = {
         s.name: await backend.deliveries.failed(s.name, now, _FAILURES_SHOWN) for s in statuses
     }
-    return await context.page("deliveries.html", statuses=statuses, failed=failed, resent=resent)
+    return await context.page(
+        "deliveries.html", statuses=statuses, failed=failed, resent=context.query(_Done).resent
+    )
 
 
 @router.post("/deliveries")
