@@ -30,6 +30,8 @@ _BUSY_POLL_S = 0.02
 _IDLE_POLL_S = 0.1
 # How long an answer waits for others, to share a write.
 _SEND_WITHIN_S = 0.05
+# How long a promoted or retired rule may take to reach the prompt of a busy worker.
+_RULES_FRESH_S = 1
 # A sent answer keeps its call claimed for long enough to get through a backlog.
 _SENT_S = 600
 # Redis can lose claims. Workers then make theirs again, as far back as this, before any takes more.
@@ -53,7 +55,7 @@ class ModelWorker:
         self._counter_key, self._count = self._tables.store.key(f"worker:{uuid.uuid4().hex}"), 0
         self._claims_in_doubt = False
         self._rules: list[Rule] = []
-        self._renew_at = self._resume_at = self._progress_at = 0.0
+        self._renew_at = self._resume_at = self._progress_at = self._rules_fresh_until = 0.0
         self._stopping = False
 
     @property
@@ -98,7 +100,6 @@ class ModelWorker:
         if monotonic() > self._renew_at:
             await self._notice_lost_writes()
             await self._extend([*self._held], self._lease_s)
-            self._rules = await self._tables.rules(live_only=True)
             recent = monotonic() - _REMEMBERED_S
             self._sent_at = {call_id: at for call_id, at in self._sent_at.items() if at > recent}
             self._renew_at = monotonic() + 1
@@ -122,6 +123,9 @@ class ModelWorker:
         )
         if not call_ids:
             return []
+        if monotonic() > self._rules_fresh_until:
+            self._rules = await self._tables.rules(live_only=True)
+            self._rules_fresh_until = monotonic() + _RULES_FRESH_S
         states, _ = await asyncio.gather(self._tables.get(call_ids), self._notice_lost_writes())
         return [
             (state.resolved, state.first_received_at)
