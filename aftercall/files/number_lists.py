@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BufferedReader
-from itertools import chain
+from itertools import chain, takewhile
 
 from aftercall.files.columns import is_phone_column, plain_name
 from aftercall.files.sources import Fault
@@ -79,7 +79,7 @@ def number_tables(
         elif candidates := named(table.first[1]):
             yield _choose(table, table.first, candidates)
         else:
-            yield _unnamed(table, filled(table.first[1]))
+            yield _unnamed(table, filled(table.first[1]), read_number)
 
 
 def _choose(table: Table, header: Cells, candidates: list[int]) -> NumberTable | Fault:
@@ -92,13 +92,15 @@ def _choose(table: Table, header: Cells, candidates: list[int]) -> NumberTable |
     return NumberTable(table, header, chosen[0], line, others)
 
 
-def _unnamed(table: Table, candidates: list[int]) -> NumberTable | Fault:
-    """The table was found at its first number. Rows above that may be a header or bad numbers."""
+def _unnamed(table: Table, candidates: list[int], read_number: ReadNumber) -> NumberTable | Fault:
+    """The table was found at its first bare number. Rows above that may be a header, bad numbers,
+    or numbers with words beside them, such as "415-555-0122 (cell)"."""
     if len(candidates) > 1:
         cause = "several columns hold numbers; add a header, and name one"
         return Fault(table.first[0], cause, table.sheet)
-    [at], titles = candidates, list(table.titles)
-    early: list[Cells] = []
+    [at] = candidates
+    titles = list(takewhile(lambda row: not read_number(cell(row[1], at)), table.titles))
+    early = table.titles[len(titles) :]
     while titles and not _LETTER.search(cell(titles[-1][1], at)):
         early.insert(0, titles.pop())
     has_header = titles and len(titles[-1][1]) >= len(table.first[1])

@@ -75,7 +75,9 @@ async def import_list(
 
     def report(bad: Unreadable | Fault) -> None:
         if len(problems) < _MAX_REPORTED:
-            problems.append({"line": bad.line, "sheet": bad.sheet, "cause": bad.cause})
+            # A cause can quote a header whose bytes are not UTF-8, which JSON cannot hold.
+            cause = bad.cause.encode(errors="replace").decode()
+            problems.append({"line": bad.line, "sheet": bad.sheet, "cause": cause})
 
     with _refusals():
         dated, by = read_moment(at) if at else None, _author(author, reviewer)

@@ -26,6 +26,8 @@ def stream(text):
         ('List of May\n\nName;Mobile\nAnn;(415) 555-0122\n;\nBo;="2125550100"\n', [A, B]),
         ("Wer,Rufnummer\nAnn,415-555-0122\nBo,none\n", [A, 3]),
         ("555-0122\n4155550122\n4.15556E+09\n", [1, A, 3]),
+        ("Complaints\n415-555-0122 (cell)\nunknown\n2125550100\n", [A, 3, B]),
+        ("Ann,4155550122 ext 4\nBo,2125550100\n", [A, B]),
         ("phone,name\n4155550122,Ren\udce9\nphone,name\n2125550100,Bo", [A, B]),
     ],
 )

@@ -98,6 +98,12 @@ def test_the_list_over_the_api(served):
     assert len(served.http.get("/api/dnc/2125550122").json()["entries"]) == 2
 
 
+def test_an_import_can_report_a_header_that_is_not_utf_8(served):
+    reply = served.http.post("/api/dnc/import", content=b"Cell\xa0Phone,Home\xa0Phone\n1,2\n")
+    assert reply.status_code == 422
+    assert "Cell?Phone, Home?Phone" in reply.json()["problems"][0]["cause"]
+
+
 def test_the_commands(served):
     ring(served, "+12125550130", *OPT_OUT)
     (served.folder / "complaints.csv").write_text("Phone\n212-555-0131\n212-555\n")
