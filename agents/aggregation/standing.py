@@ -44,7 +44,10 @@ def past_call(state: CallState, policy: Policy) -> PastCall:
         return PastCall(call.call_id, ended, None, outbound, lead_id, call.campaign, in_review=True)
 
     final = final_disposition(state)
-    queued, flags = is_queued(state, final), holding_flags(final, policy)
+    # An erased opt-out keeps its number. It takes no review, so only a lift could ever free that.
+    reviewable = state.text != "erased"
+    queued = reviewable and is_queued(state, final)
+    flags = holding_flags(final, policy) if reviewable else ()
     # The setting may have changed since the call was queued for a flag.
     in_doubt = queued and (bool(flags) or final.review_reasons != ["flagged"])
     connection = final.vector.value("d1Connection")

@@ -56,12 +56,15 @@ def with_reviews(
         "flagged": "flagged" in decided.review_reasons and _has_unseen_flag(decided, reviews),
     }
     party = vector.get("d2Party")
+    # A time that rests on a callback would go on holding the number after a reviewer denied it.
+    heard_callback = decided.vector.value("d4Outcome") == "CALLBACK"
+    denied_callback = heard_callback and pins.get("d4Outcome", "CALLBACK") != "CALLBACK"
     return Disposition(
         headline=headline,
         decided_by=decided_by,
         vector=Vector(**vector),
         review_reasons=[reason for reason, holds in reasons.items() if holds],
-        callback=decided.callback,
+        callback=None if denied_callback else decided.callback,
         flags=_reviewed_flags(decided, reviews),
         business_remains=decided.business_remains and bool(party and party.value == "REASSIGNED"),
     )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+HOUR, DAY, YEAR = timedelta(hours=1), timedelta(days=1), timedelta(days=365)
 CAPS = ((3, DAY), (7, 7 * DAY))
 FAULTS = ("suppressed", "past_a_cap", "outside_hours", "before_promised_time", "starved")
 # This area code spans two zones, so a refusal is fair if it is night in either.
@@ -13,7 +13,7 @@ IDAHO = ("America/Boise", "America/Los_Angeles")
 
 def audit(journal):
     """How many of each fault. A lead is starved if it is refused with no cause, told to wait past
-    a time at which it could be rung, or never asked about."""
+    a time at which it could be rung, wrongly told that no wait will help, or never asked about."""
     facts, dials = defaultdict(list), defaultdict(list)
     for fact in journal.facts:
         facts[fact.lead.phone].append(fact)
@@ -36,6 +36,8 @@ def audit(journal):
         # aftercall counts an attempt from its end, which is a little stricter than the law.
         ends = [dial.ended for dial in dials[lead.phone] if dial.at < asked]
         zones = IDAHO if lead.phone.startswith("+1208") else (lead.zone,)
+        if not refusal.not_before and not _barred(lead, facts[lead.phone], asked, asked + YEAR):
+            starved.add(lead)
         for at in _hours_waited(refusal):
             if not (
                 _barred(lead, facts[lead.phone], asked, at)

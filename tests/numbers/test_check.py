@@ -198,3 +198,20 @@ async def test_a_later_reading_that_misses_a_flag_does_not_remove_it(number):
     replayed = await number.decided(*OWNER, call_id=flagged)
     await number.backend.submit([replayed.model_copy(update={"attempt": 1})])
     assert await number.reasons() == ["in_review", "flagged"]
+
+
+async def test_a_flag_on_an_erased_opt_out_does_not_outlast_the_lift(number):
+    opt_out = await number.call(*OPT_OUT, flags=["attorney"])
+    await number.backend.submit([Order(kind="erase", call_id=opt_out)])
+    assert await number.reasons() == ["opted_out"]
+    await number.lift()
+    assert await number.reasons() == []
+
+
+async def test_a_promise_goes_when_a_reviewer_finds_that_there_was_no_callback(number):
+    await number.review(promised := await number.call(*CALLBACK))
+    assert await number.reasons() == ["callback_later"]
+    await number.review(promised, d4Outcome=None, d3Interest="UNAVAILABLE")
+    assert (await number.reasons(), (await number.record(promised)).callback) == ([], None)
+    await number.review(promised, d4Outcome="CALLBACK")
+    assert await number.reasons() == ["callback_later"]
