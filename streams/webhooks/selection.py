@@ -52,7 +52,9 @@ def outlived(endpoint: Endpoint, kept: Undelivered, state: CallState | None) -> 
     """Whether erasure, retention or a later revision has ended the need to keep this."""
     if state is None or retry_body(endpoint, kept.revision, state) is None:
         return True
-    return not kept.due_at and state.text == "expired" and not _suppressed(state, kept.revision)
+    # A lift is the revision after one that said `suppress`, and often comes long after the expiry.
+    opt_out_or_lift = _suppressed(state, kept.revision - 1)
+    return not kept.due_at and state.text == "expired" and not opt_out_or_lift
 
 
 def _wanted(endpoint: Endpoint, event: Announcement, state: CallState | None, since: int) -> bool:

@@ -9,17 +9,29 @@ from functools import partial
 
 import pytest
 
-from aftercall.commands.webhooks import endpoint_statuses, forget_endpoint, resend_failed
+from aftercall.commands import do_not_call
+from aftercall.commands.webhooks import (
+    discard_failed,
+    endpoint_statuses,
+    forget_endpoint,
+    resend_calls,
+    resend_failed,
+    resend_since,
+)
 from schemas.messages import Order
+from schemas.webhooks import Endpoint, Undelivered
 from streams.clock import utc_now
 from streams.embedded.backend import EmbeddedBackend
 from streams.errors import Refusal, retry_while_unavailable
 from streams.metrics import Metrics
 from streams.state.store import Store
+from streams.webhooks.selection import outlived
 from streams.webhooks.worker import EndpointWorker
-from tests.support.calls import OPT_OUT, REFUSAL, WRONG_NUMBER, decide, retell, settings
+from tests.support.calls import NOW, OPT_OUT, REFUSAL, WRONG_NUMBER, decide, retell, settings
 from tests.support.changes import review
 from tests.support.receiver import SECRET, Receiver
+
+PHONE = "+14155550122"
 
 
 @pytest.fixture
@@ -50,9 +62,13 @@ async def delivering(backend, config):
 
 async def put(backend, call_id, lines=REFUSAL, **fields):
     number = f"+1415555{uuid.uuid5(uuid.NAMESPACE_OID, call_id).int % 9000 + 1000}"
-    await backend.submit(
-        [await decide(retell(*lines, call_id=call_id, to_number=number, **fields))]
-    )
+    fields = {"call_id": call_id, "to_number": number} | fields
+    await backend.submit([await decide(retell(*lines, **fields))])
+
+
+async def lift(backend):
+    details = {"author": "ana", "source": "web form", "reason": "Signed up again."}
+    await do_not_call.lift(backend, settings(), PHONE, NOW + timedelta(days=1), **details)
 
 
 async def until(condition):
@@ -158,3 +174,81 @@ async def test_an_outage_leaves_events_in_the_outbox_and_resend_mends_one_that_o
     assert await forget_endpoint(backend, "crm") == 0
     with pytest.raises(Refusal, match="nothing is stored"):
         await forget_endpoint(backend, "crm")
+
+
+async def test_a_lift_of_a_number_reaches_a_filtered_endpoint_for_each_of_its_calls(backend):
+    with Receiver() as receiver:
+        config = configured(receiver, {"headlines": ["wrong_number"]})
+        async with delivering(backend, config):
+            await put(backend, "refusal", to_number=PHONE)
+            await put(backend, "opt_out", OPT_OUT, to_number=PHONE)
+            await lift(backend)
+            await status_reaches(backend, config, unread=0)
+    told = {call_id: [] for call_id in receiver.calls}
+    for data in (event["data"] for event in receiver.accepted):
+        told[data["call_id"]].append((data["next_action"], bool(data["opt_out_lifted_at"])))
+    assert told == {
+        "opt_out": [("suppress", False), ("retry", True)],
+        "refusal": [("suppress", False), ("stop", True)],
+    }
+
+
+async def test_a_failed_opt_out_or_lift_is_kept_after_its_transcript_has_expired(backend):
+    await put(backend, "refusal")
+    await put(backend, "opt_out", OPT_OUT)
+    await put(backend, "lifted", OPT_OUT, to_number=PHONE)
+    call_ids, endpoint = ["refusal", "opt_out", "lifted"], Endpoint(url="http://crm", secret=SECRET)
+    await backend.submit([Order(kind="expire_text", call_id=call_id) for call_id in call_ids])
+    await lift(backend)
+
+    def is_kept(state):
+        revision = state.current.number
+        failed = Undelivered(call_id=state.call_id, revision=revision, since=NOW, due_at=None)
+        return not outlived(endpoint, failed, state)
+
+    assert list(map(is_kept, await backend.tables.get(call_ids))) == [False, True, True]
+
+
+async def test_resend_by_call_sends_its_latest_event_if_it_passes_the_filters(backend):
+    for call_id, lines in (("named", REFUSAL), ("unnamed", REFUSAL), ("filtered", WRONG_NUMBER)):
+        await put(backend, call_id, lines)
+    await backend.submit([review("named")])
+    with Receiver() as receiver:
+        config = configured(receiver, {"headlines": ["not_interested"]})
+        resend = partial(resend_calls, backend, "crm", config.endpoints["crm"], now=utc_now())
+        with pytest.raises(Refusal, match="no such call"):
+            await resend(["unnamed", "unknown"])
+        assert await resend(["named", "filtered"]) == 1
+        async with delivering(backend, config):
+            await status_reaches(backend, config, waiting=0)
+    assert [(e["subject"], e["data"]["revision"]) for e in receiver.accepted] == [("named", 2)]
+
+
+async def test_resend_since_sends_the_calls_decided_or_revised_since_then(backend):
+    await put(backend, "old")
+    await put(backend, "revised")
+    since = utc_now()
+    await put(backend, "new")
+    await put(backend, "erased")
+    await backend.submit([review("revised"), Order(kind="erase", call_id="erased")])
+    with Receiver() as receiver:
+        config = configured(receiver)
+        assert await resend_since(backend, "crm", config.endpoints["crm"], since, utc_now()) == 2
+        async with delivering(backend, config):
+            await status_reaches(backend, config, waiting=0)
+    assert receiver.calls == ["new", "revised"]
+
+
+async def test_discard_drops_the_failed_events_and_not_those_that_wait(backend):
+    with Receiver(lambda event: 422) as receiver:
+        config = configured(receiver, webhook_retry_hours=1e-5)
+        endpoint = config.endpoints["crm"]
+        await put(backend, "waits")
+        async with delivering(backend, config):
+            await put(backend, "failed")
+            await status_reaches(backend, config, failed=1)
+    await resend_calls(backend, "crm", endpoint, ["waits"], utc_now())
+    assert await discard_failed(backend, "crm", utc_now()) == 1
+    [status] = await endpoint_statuses(backend, config, utc_now())
+    assert (status.failed, status.waiting) == (0, 1)
+    assert await resend_failed(backend, "crm", endpoint, utc_now()) == 0
