@@ -87,7 +87,7 @@ class Steps:
         if not needs_model(call, provider_findings(call, heard, self.policy), heard):
             return NOT_NEEDED
         if self.settings.markers == "off" and not self._open_fields(call):
-            decided = resolve(call, heard, NOT_NEEDED, self.policy)
+            decided = resolve(call, heard, NOT_NEEDED, self.policy, schedule=False)
             if is_settled(decided, said_little=said_little(call, heard)):
                 return NOT_NEEDED
         if call.mode == "rehearsal":
@@ -96,7 +96,7 @@ class Steps:
 
     async def ask(self, call: RedactedCall, heard: Heard, rules: RuleSet = NO_RULES) -> ModelAnswer:
         assert self.model is not None
-        questions = open_questions(resolve(call, heard, NOT_NEEDED, self.policy))
+        questions = open_questions(resolve(call, heard, NOT_NEEDED, self.policy, schedule=False))
         wanted = Wanted(self.settings.markers, questions, self._open_fields(call))
         return await ask_model(call, self.model, rules=rules, wanted=wanted)
 

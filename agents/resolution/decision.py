@@ -19,7 +19,10 @@ _SILENT_CALL_S = 30
 _MAY_HOLD_A_TIME = frozenset({"interested", "unavailable", "hung_up", "needs_review"})
 
 
-def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) -> Disposition:
+def resolve(
+    call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy, *, schedule: bool = True
+) -> Disposition:
+    """Without `schedule` the callback is left out, which is the slowest part to work out."""
     by_provider = provider_findings(call, heard, policy)
     by_words = [*heard.findings, *answer.findings]
     if call.direction == "inbound":
@@ -35,14 +38,14 @@ def resolve(call: CallFacts, heard: Heard, answer: ModelAnswer, policy: Policy) 
     if decided_by is None or "d5Compliance" in vector:
         headline, decided_by = walk(vector)
 
-    party = vector.get("d2Party")
+    party, outcome = vector.get("d2Party"), vector.get("d4Outcome")
     return Disposition(
         headline=headline,
         decided_by=decided_by,
         vector=Vector(**vector),
         review_reasons=review_reasons(call, vector, headline, decided_by, heard, answer, policy),
         flags=heard.flags,
-        callback=_callback(call, heard, answer, vector.get("d4Outcome"), headline),
+        callback=_callback(call, heard, answer, outcome, headline) if schedule else None,
         business_remains=party is not None
         and party.value == "REASSIGNED"
         and (answer.business_remains if party.source == "llm" else heard.business_remains),

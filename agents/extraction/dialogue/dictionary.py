@@ -87,7 +87,11 @@ class PhraseBook(Generic[Name]):
 
     def find(self, speech: Speech) -> list[tuple[int, int, Name]]:
         """`(start, end, name)` in the order spoken, less any that an `unless` phrase touches."""
-        words = speech.words
+        if self not in speech.found:
+            speech.found[self] = self._find(speech.words)
+        return speech.found[self]
+
+    def _find(self, words: list[str]) -> list[tuple[int, int, Name]]:
         found = set()
         excepted: dict[Name, set[int]] = {}
         for ((name, counts), start), end in self._matcher.find(words).items():

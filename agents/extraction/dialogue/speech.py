@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any
+
+from agents.scripted import cached_by_text
 
 PAUSE = ","  # any punctuation between clauses
 EDGE = "^"  # where a clause may start or end, punctuated or not
@@ -36,6 +39,8 @@ class Speech:
     words: list[str]
     tokens: list[int]  # for each word, which of the text's tokens it came from
     question_marks: list[int]  # positions in `words`
+    # What each phrase book has found here, kept because the same turn comes in many calls.
+    found: dict[object, list[Any]] = field(default_factory=dict, compare=False)
 
     @cached_property
     def _written(self) -> list[re.Match[str]]:
@@ -67,6 +72,7 @@ class Spelling:
             first, _, second = opener.partition(" ")
             self._openers.setdefault(first, set()).add(second)
         self.plain = lru_cache(maxsize=50_000)(self._plain)
+        self._read_once = cached_by_text(self._read)
 
     def _plain(self, token: str) -> tuple[str, ...]:
         """The words that one token stands for: no case, accents or contractions."""
@@ -94,6 +100,12 @@ class Spelling:
 
     def read(self, text: str, contact: str | None = None) -> Speech:
         """`contact` is a placeholder to be read as the person called for."""
+        # The usual placeholder reads as the contact in any case.
+        if contact and contact != "[CONTACT]" and contact in text:
+            return self._read(text, contact)
+        return self._read_once(text)
+
+    def _read(self, text: str, contact: str | None = None) -> Speech:
         said, origins, questions = self._without_stumbles(text, contact)
         words, tokens, marks = [EDGE], [0], []
         openers, lead_ins = self._openers, self._lead_ins
