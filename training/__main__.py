@@ -50,6 +50,9 @@ def train(
     rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 0.0003,
     seed: int = 1,
     threads: Annotated[int, typer.Option(min=1)] = 1,
+    bfloat16: Annotated[
+        bool, typer.Option(help="Faster on a CPU that has such instructions, else far slower.")
+    ] = False,
 ) -> None:
     """Train the local model. Each PATH is a file or a folder, and each option may be repeated."""
     theirs = _read(reviewed)
@@ -89,7 +92,7 @@ def train(
         unscaled = calibrate(torch.zeros(0, len(LABELS)), targets=torch.zeros(0, len(LABELS)))
         write_adapter(network.adapter() | unscaled, out / files.SHIPPED_ADAPTER.name)
 
-    plan = Plan(passes, rate, ordinary_a_pass=900, seed=seed, mine=mine)
+    plan = Plan(passes, rate, ordinary_a_pass=900, seed=seed, mine=mine, bfloat16=bfloat16)
     fit(network, tokenizer, taught, ordinary, plan, report)
     calibration = calibrate(logits_of(network, tokenizer, tuning), targets_of(tuning))
     version = write_adapter(network.adapter() | calibration, out / files.SHIPPED_ADAPTER.name)

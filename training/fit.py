@@ -38,6 +38,7 @@ class Plan:
     seed: int
     # Score all ordinary talk first, which finds hard windows only if the model is already trained.
     mine: bool
+    bfloat16: bool
 
 
 def fit(
@@ -75,7 +76,8 @@ def fit(
             for group in optimiser.param_groups:
                 group["lr"] = group["pace"] * rate
             windows = chain.from_iterable(example.windows for example in batch)
-            early, last = network([tokenizer.encode(*vary(w, talk, random)) for w in windows])
+            with torch.autocast("cpu", torch.bfloat16, enabled=plan.bfloat16):
+                early, last = network([tokenizer.encode(*vary(w, talk, random)) for w in windows])
             last_of_each = _highest(last, batch)
             main_loss = _loss(last_of_each, batch)
             loss = main_loss + _EARLY_HEAD_WEIGHT * _loss(_highest(early, batch), batch)

@@ -83,7 +83,7 @@ class Network(nn.Module):
             states = self._layer(f"encoder.layer.{layer}", states, present)
             if layer + 1 == EARLY_LAYERS:
                 early = self._head("early_head", _padded(states, present), callee)
-        return early, self._head("head", _padded(states, present), callee)
+        return early.float(), self._head("head", _padded(states, present), callee).float()
 
     def _layer(self, name: str, states: Tensor, present: Tensor) -> Tensor:
         query, key, value = (
@@ -92,8 +92,11 @@ class Network(nn.Module):
             .transpose(1, 2)
             for part in ("query", "key", "value")
         )
-        mask = present[:, None, None, :]
-        attended = functional.scaled_dot_product_attention(query, key, value, mask)
+        # PyTorch's fused attention is several times slower on such short windows.
+        with torch.autocast("cpu", enabled=False):
+            scores = query.float() @ key.float().mT / query.shape[-1] ** 0.5
+            scores = scores.masked_fill(~present[:, None, None, :], -torch.inf)
+            attended = scores.softmax(-1) @ value.float()
         attended = attended.transpose(1, 2).flatten(2).flatten(0, 1)
         attended = attended.index_select(0, _places(present))
         attended = self._dropout(self._linear(f"{name}.attention.output.dense", attended))
