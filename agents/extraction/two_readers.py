@@ -12,7 +12,14 @@ from agents.extraction.dialogue import Dictionary, listen, settled_by_own_entrie
 from agents.extraction.dialogue.replies import find_contact
 from agents.extraction.local.machines import is_surely_a_person, weigh_connection
 from agents.extraction.local.party import weigh_party
-from agents.extraction.local.scored import SOURCE, Scored, as_confidence, mean_chance
+from agents.extraction.local.scored import (
+    SOURCE,
+    Scored,
+    as_confidence,
+    length_odds,
+    mean_chance,
+    times_odds,
+)
 from agents.extraction.local.stance import weigh_stance
 from agents.extraction.local.stopping import OPT_OUT, weigh
 from agents.extraction.local.windows import Window, cut_windows
@@ -75,7 +82,14 @@ def _weighed(windows: Sequence[Scored], heard: Heard) -> list[Finding | Hint | N
     answers = {one.turn for one in windows if one.window.agent}
     sounds_live = any(one.evidence[0].turn in answers for one in heard.findings)
     connection = weigh_connection(windows, found.get("d1Connection"), sounds_live=sounds_live)
-    opt_out = weigh(OPT_OUT, windows, found.get("d5Compliance"), hinted.get("opt_out"))
+    opt_out = weigh(
+        OPT_OUT,
+        windows,
+        found.get("d5Compliance"),
+        hinted.get("opt_out"),
+        # An opt-out ends most calls, so the last windows count in full however long this one is.
+        lambda window: 1.0 if window.turn >= windows[-2:][0].turn else length_odds(windows),
+    )
     if connection and connection.value in RECORDINGS:
         if "d5Compliance" in found:
             return [connection, opt_out]  # A greeting can opt out, in plain words.
@@ -99,7 +113,7 @@ def _flags(windows: Sequence[Scored]) -> list[Flag]:
     flags = []
     for name in FLAG_NAMES:
         best = max(windows, key=lambda window: window.chance(name))
-        if (chance := best.chance(name)) >= _FLAG_CHANCE:
+        if (chance := times_odds(best.chance(name), length_odds(windows))) >= _FLAG_CHANCE:
             confidence, evidence = as_confidence(chance), [best.window.evidence]
             flags.append(Flag(name=name, source=SOURCE, confidence=confidence, evidence=evidence))
     return flags

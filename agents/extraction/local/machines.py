@@ -8,6 +8,7 @@ from schemas.disposition import Finding
 
 # Below this mean chance, a recording's phrase was a person's turn of speech.
 _SURELY_A_PERSON = 0.01
+_WINDOWS_IN_A_CONVERSATION = 8
 _PHRASE_ODDS = 100
 _LIKELY, _SURE = 0.5, 0.95
 _NO_RECORDING = 0.2
@@ -20,7 +21,9 @@ _ONLY_FROM_A_PERSON: tuple[Label, ...] = (
 
 
 def is_surely_a_person(windows: Sequence[Scored]) -> bool:
-    """No window in the opening turns sounds recorded, and hardly any after them."""
+    """Hardly any of the call sounds recorded, nor, if it is short, does any of its opening."""
+    if len(windows) >= _WINDOWS_IN_A_CONVERSATION:
+        return mean_chance(windows, *MACHINE_LABELS) < _NO_RECORDING
     opening = max(window.chance(*MACHINE_LABELS) for window in windows[:3])
     return opening < _NO_RECORDING and mean_chance(windows, *MACHINE_LABELS) < _SURELY_A_PERSON
 

@@ -10,6 +10,7 @@ from schemas.disposition import Finding
 SOURCE = "local_model"
 # Scores are rounded to three places, and no score is a certainty.
 _LEAST = 0.0005
+_WINDOWS_IN_A_SHORT_CALL = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,11 @@ def times_odds(chance: float, factor: float) -> float:
     """The chance after evidence that is `factor` times as likely if the label is true."""
     chance = min(max(chance, _LEAST), 1 - _LEAST)
     return chance * factor / (chance * factor + 1 - chance)
+
+
+def length_odds(windows: Sequence[Scored]) -> float:
+    """Each window of a long call is less likely to hold a label than one of a short call."""
+    return min(1.0, _WINDOWS_IN_A_SHORT_CALL / len(windows))
 
 
 def chance_at(windows: Sequence[Scored], turn: int, *labels: Label) -> float:

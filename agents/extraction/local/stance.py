@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from agents.extraction.local.labels import LABEL_OF, STANCE_LABELS, Label
-from agents.extraction.local.scored import Scored, times_odds, with_confidence
+from agents.extraction.local.scored import Scored, length_odds, times_odds, with_confidence
 from schemas.disposition import Finding
 
 _PHRASE_ODDS = 25
+_CLOSING_WINDOWS, _EARLY = 4, 0.05
 _LIKELY, _SURE = 0.5, 0.9
 # Each label, with the earlier ones that it replaces at any likely chance. It replaces the rest
 # only when it is sure, if at all: "No, that's all" after a booking is no refusal.
@@ -30,10 +31,14 @@ def weigh_stance(
     but cannot agree for the person called for, and refuses for them only in plain words."""
     by_phrase = {(LABEL_OF[one.value], one.evidence[0].turn): one for one in found}
     stance: Finding | None = None
-    for window in windows:
+    for position, window in enumerate(windows):
+        # A later call is arranged as the call ends. Earlier, a time is about something else.
+        closing = position >= len(windows) - _CLOSING_WINDOWS
         said = []
         for label in STANCE_LABELS:
             chance = window.chance(label)
+            if label == "callback":
+                chance = times_odds(chance, length_odds(windows) * (1 if closing else _EARLY))
             if phrase := by_phrase.get((label, window.turn)):
                 if (chance := times_odds(chance, _PHRASE_ODDS)) >= _LIKELY:
                     said.append(with_confidence(phrase, chance))

@@ -44,7 +44,7 @@ def weigh(
     windows: Sequence[Scored],
     found: Finding | None,
     hint: Hint | None,
-    context_odds: Callable[[Scored], float] = lambda window: 1.0,
+    context_odds: Callable[[Scored], float],
 ) -> Finding | Hint | None:
     """`found` and `hint` are the phrase list's. `context_odds` is what the rest of the call says
     for or against a window."""
