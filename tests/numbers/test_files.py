@@ -4,6 +4,7 @@ from functools import partial
 from io import BufferedReader, BytesIO, StringIO
 
 import pytest
+from openpyxl import Workbook
 
 from aftercall.commands.list_import import rows_of_file
 from aftercall.commands.numbers import check_numbers, readable_number
@@ -90,3 +91,14 @@ async def test_a_row_with_extra_cells_cannot_pass_one_off_as_the_answer(number):
 async def test_a_list_with_no_header_keeps_every_row(number):
     out, *_ = await scrubbed(number, f"555\n{B}\n{A}")
     assert out == f"555,false,unreadable_number,\n{B},true,,\n{A},true,,\n"
+
+
+async def test_a_workbook_comes_back_as_csv_in_which_its_text_is_still_no_formula(number):
+    book, saved = Workbook(), BytesIO()
+    for row in (["Phone", "Note"], [4155550122, "-called twice"], [B, None]):
+        book.active.append(row)
+    book.save(saved)
+    text = saved.getvalue().decode(errors="surrogateescape")
+    assert list(rows_of_file(stream(text), "US", None)) == [A, B]
+    out, *_ = await scrubbed(number, text)
+    assert out.splitlines()[1:] == ["4155550122,'-called twice,true,,", f"{B},,true,,"]
