@@ -17,7 +17,7 @@ from streams.backend import Arrival
 from streams.errors import Refusal
 from streams.kafka import list_log, raw_calls, topic_setup, topics
 from streams.kafka.connection import broker_faults, open_admin, open_reader
-from streams.kafka.dead_letters import sent_again
+from streams.kafka.dead_letters import provider_header, sent_again
 from streams.kafka.deliveries import KafkaDeliveries
 from streams.kafka.outbox import KafkaOutbox
 from streams.kafka.publisher import Outgoing, Publisher, open_publisher
@@ -62,7 +62,8 @@ class KafkaBackend:
         messages = []
         for call in (arrival.call for arrival in arrivals):
             self.publisher.limit.admit(value := raw_calls.encode(call))
-            messages.append(Outgoing(topics.ENDED, call.call_id, value))
+            headers = provider_header(call.provider)
+            messages.append(Outgoing(topics.ENDED, call.call_id, value, headers=headers))
         await self.publisher.publish(messages)
 
     def check_size(self, call: Call) -> None:
