@@ -110,7 +110,7 @@ async def _read_again(
 
 
 def _changes(before: CallState | None, after: CallState | None) -> dict[str, list[object]]:
-    """What would change for the dialer, each with its old and its new value."""
+    """What would change in the record, each with its old and its new value."""
     if not (before and before.current and after and after.current):
         return {}
     was, now = _standing(before), _standing(after)
@@ -124,11 +124,15 @@ def _answer(state: CallState | None) -> ModelAnswer | None:
 
 
 def _standing(state: CallState) -> dict[str, object]:
-    assert state.current is not None
-    vector = final_disposition(state).vector
+    assert state.current is not None and state.resolved is not None
+    final = final_disposition(state)
+    not_before = final.callback and final.callback.not_before
     return {
         "headline": state.current.headline,
         "next_action": state.current.next_action,
         "review_reasons": state.current.doubts,
-        **{name: entry.value for name, entry in vector.entries().items()},
+        "flags": [flag.name for flag in final.flags],
+        "conduct": [fault.name for fault in state.resolved.conduct],
+        "callback_not_before": not_before and not_before.isoformat(),
+        **{name: entry.value for name, entry in final.vector.entries().items()},
     }

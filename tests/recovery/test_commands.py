@@ -89,6 +89,20 @@ def test_a_new_dictionary_redecides_stored_calls_but_undoes_no_review(tmp_path):
         )
 
 
+def test_a_new_conduct_line_reaches_a_stored_call_whose_verdict_stays(tmp_path):
+    (tmp_path / "ours.toml").write_text(
+        'version = "ours-1"\n[conduct.asked_trade]\nnever_say = ["what do you sell"]'
+    )
+    with Aftercall(tmp_path) as served:
+        served.post(retell(*XYLOPHONES))
+        before = served.record("call_1")
+        [change] = lines(served.command("replay", "--redecide", dictionary="ours.toml"))
+        after = served.record("call_1", revision=2)
+    assert change.keys() == {"call_id", "conduct"}
+    assert after["headline"] == before["headline"]
+    assert "asked_trade" in [fault["name"] for fault in after["conduct"]]
+
+
 def test_erasure_is_for_good_and_the_opt_out_outlives_it(where, tmp_path):
     sold = retell(*XYLOPHONES, call_id="sold", to_number=PHONE, ended=NOW - timedelta(days=1))
     with Aftercall(tmp_path, **where) as served:
@@ -148,13 +162,14 @@ async def test_rebuild_restores_revisions_reviews_and_rules_and_emits_nothing(
     client, prefix = redis_server.client(), on_kafka["prefix"]
 
     def everything():
-        keys = {key: client.type(key) for key in client.keys(f"{prefix}*")}
-        return {
-            key: client.hgetall(key)
-            if kind == b"hash"
-            else client.zrange(key, 0, -1, withscores=True)
-            for key, kind in keys.items()
+        read = {
+            b"hash": client.hgetall,
+            b"string": client.get,
+            b"zset": lambda key: client.zrange(key, 0, -1, withscores=True),
         }
+        # A worker's heartbeat expires by itself, and is in no log.
+        keys = [key for key in client.keys(f"{prefix}*") if b":worker:" not in key]
+        return {key: read[client.type(key)](key) for key in keys}
 
     with Aftercall(tmp_path, **on_kafka) as served:
         served.post(retell(*UNCLEAR, ended=datetime.now(UTC), metadata={"campaign_id": "spring"}))
