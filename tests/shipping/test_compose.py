@@ -152,7 +152,8 @@ def test_the_stack_runs_and_every_panel_of_the_dashboard_has_data(on_kafka, kafk
 
         # A rate needs two scrapes with a call between them.
         for number in (1, 2):
-            lines = ("A: Is that 415 555 0142?", *UNCLEAR)
+            denial = ("U: Are you a robot?", "A: No, I'm a real person.")
+            lines = ("A: Is that 415 555 0142?", *denial, *UNCLEAR)
             body = retell(*lines, call_id=f"call_{number}", ended=datetime.now(UTC))
             server.post(body).raise_for_status()
             assert server.record(f"call_{number}")["extraction"]["status"] == "ok"
