@@ -25,7 +25,7 @@ from training.scorecard import print_scorecard
 _CALLS = Path(__file__).parent / "calls"
 _LABELLED = Path(__file__).parents[1] / "examples" / "labelled"
 # A call that is labelled only as a whole teaches less for its length, so only some are used.
-_WHOLE_CALLS = ("who-answered", "optouts-1", "fresh-1", "fresh-2")
+_WHOLE_CALLS = ("who-answered", "optouts-1", *(f"fresh-{n}" for n in range(1, 6)))
 # Of the calls that are given for training, these shares are kept out of it.
 _TUNE_SHARE, _TEST_SHARE = 0.1, 0.2
 

@@ -16,7 +16,7 @@ from agents.extraction.local.labels import LABELS
 from streams.model.local.tokens import Tokens, WindowTokenizer
 from training.examples import Example
 from training.network import HEAD_NAMES, Network
-from training.noise import vary
+from training.noise import is_a_remark, vary, with_a_remark
 
 _BATCH = 16
 _WARM_UP = 0.03
@@ -56,6 +56,7 @@ def fit(
     groups = [{"params": encoder, "pace": 1}, {"params": heads, "pace": _HEAD_PACE}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     talk = [one.windows[0].callee for one in ordinary if "interested" in one.targets]
+    remarks = list(filter(is_a_remark, examples))
     sampled = min(plan.ordinary_a_pass, len(ordinary))
     # For each example, the highest logit that the model last gave to a label that is false.
     hardness: dict[Example, float] = {}
@@ -64,7 +65,8 @@ def fit(
     for done in range(plan.passes):
         met = [one for one in ordinary if one in hardness]
         hardest = nlargest(int(sampled * _HARD_SHARE), met, key=hardness.__getitem__)
-        chosen = [*examples, *hardest, *random.sample(ordinary, sampled - len(hardest))]
+        varied = [with_a_remark(example, remarks, random) for example in examples]
+        chosen = [*varied, *hardest, *random.sample(ordinary, sampled - len(hardest))]
         batches = _shuffled_batches(chosen, random)
         typical = [batch[0].windows[0] for batch in batches[:_CENTRED_ON]]
         network.centre_on([tokenizer.encode(window.agent, window.callee) for window in typical])
