@@ -31,16 +31,19 @@ COLUMNS = {
 
 
 def main(names):
-    print("|", " | ".join(["Fault", *COLUMNS, "Workers that exited"]), "|")
-    print("|---" + "|--:" * (len(COLUMNS) + 1) + "|")
     groups = [
         (faults.ON_KAFKA, ApacheKafka),
         (faults.ON_THREE_BROKERS, KafkaCluster),
         (faults.EMBEDDED, nullcontext),
     ]
-    wanted, passed = [getattr(faults, name) for name in names], []
+    known = [fault.__name__ for group, _ in groups for fault in group]
+    if not set(names) <= set(known):
+        return f"Name no fault, for all of them, or some of these: {' '.join(known)}"
+    print("|", " | ".join(["Fault", *COLUMNS, "Workers that exited"]), "|")
+    print("|---" + "|--:" * (len(COLUMNS) + 1) + "|")
+    passed = []
     for group, brokers in groups:
-        if chosen := [fault for fault in group if fault in wanted or not wanted]:
+        if chosen := [fault for fault in group if fault.__name__ in (names or known)]:
             with tempfile.TemporaryDirectory() as scratch, brokers(Path(scratch, "kafka")) as kafka:
                 passed += [run(fault, Path(scratch, fault.__name__), kafka) for fault in chosen]
     return not all(passed)
