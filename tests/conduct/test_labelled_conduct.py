@@ -1,4 +1,4 @@
-"""The checks have since been tuned to both sets, so these only guard against regressions."""
+"""The checks were tuned to both sets, so these only guard against regressions."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pytest
 from tests.conduct.measure_conduct import faults_in
 
 
-@pytest.mark.parametrize("name", ["conduct.jsonl", "conduct-held-out.jsonl"])
+@pytest.mark.parametrize("name", ["conduct.jsonl", "conduct-2.jsonl"])
 def test_the_labelled_faults_are_found(name):
     found, labelled = faults_in(Path(__file__).with_name(name))
     right = len(found & labelled)
