@@ -1,6 +1,7 @@
 """The do-not-call list, changed all through every drill and checked at its end."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import httpx
 
@@ -17,7 +18,10 @@ class DoNotCallList:
     def change(self, step):
         """Import twenty numbers, and lift the first of them."""
         first, *rest = (f"+1212{2_000_000 + step * 20 + n}" for n in range(20))
-        self._ask("/api/dnc/import", {"phones": [first, *rest]})
+        # Dated, since a frozen worker carries out a try that timed out when it wakes, and that
+        # would otherwise be a new listing, later than the lift.
+        at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        self._ask(f"/api/dnc/import?at={at}", {"phones": [first, *rest]})
         self.listed.update(rest)
         # 409: an earlier try was stored, and its answer was lost.
         self._ask(f"/api/dnc/{first}/lift", {"reason": "fresh consent"}, also=409)
