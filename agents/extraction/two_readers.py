@@ -11,7 +11,7 @@ from itertools import islice
 from agents.extraction.dialogue import Dictionary, listen, settled_by_own_entries
 from agents.extraction.dialogue.replies import find_contact
 from agents.extraction.local.machines import is_surely_a_person, weigh_connection
-from agents.extraction.local.party import weigh_party
+from agents.extraction.local.party import introductions, weigh_party
 from agents.extraction.local.scored import (
     SOURCE,
     Scored,
@@ -21,7 +21,7 @@ from agents.extraction.local.scored import (
     times_odds,
 )
 from agents.extraction.local.stance import weigh_stance
-from agents.extraction.local.stopping import OPT_OUT, weigh
+from agents.extraction.local.stopping import weigh_opt_out
 from agents.extraction.local.windows import Window, cut_windows
 from schemas.call import Turn
 from schemas.disposition import FLAG_NAMES, RECORDINGS, Dimension, Finding, Flag
@@ -30,7 +30,7 @@ from schemas.extraction import Heard, Hint
 # About two hours of talk, and ten seconds of the model's time, for which other calls would wait.
 MAX_WINDOWS = 800
 
-_FLAG_CHANCE = 0.5
+_FLAG_CHANCE = 0.6
 # The share of the callee's words that must be in another language.
 _UNREADABLE_SHARE = 0.4
 _HINTED: dict[str, Dimension] = {"opt_out": "d5Compliance", "wrong_number": "d2Party"}
@@ -46,10 +46,11 @@ def read_together(
     turns: Sequence[Turn], dictionary: Dictionary, windows: Sequence[Scored], version: str
 ) -> Heard:
     """`windows` are those of `windows_of`, with the scores of the model of that version."""
-    heard = listen(turns, dictionary)
+    introduced = introductions(windows)
+    heard = listen(turns, dictionary, introductions=introduced)
     own = settled_by_own_entries(turns, dictionary, heard)
     if _is_recording(heard.findings) and "d1Connection" not in own and is_surely_a_person(windows):
-        heard = listen(turns, dictionary, a_person_answered=True)
+        heard = listen(turns, dictionary, a_person_answered=True, introductions=introduced)
 
     results = _weighed(windows, heard)
     findings = [one for one in results if isinstance(one, Finding) and one.dimension not in own]
@@ -82,14 +83,7 @@ def _weighed(windows: Sequence[Scored], heard: Heard) -> list[Finding | Hint | N
     answers = {one.turn for one in windows if one.window.agent}
     sounds_live = any(one.evidence[0].turn in answers for one in heard.findings)
     connection = weigh_connection(windows, found.get("d1Connection"), sounds_live=sounds_live)
-    opt_out = weigh(
-        OPT_OUT,
-        windows,
-        found.get("d5Compliance"),
-        hinted.get("opt_out"),
-        # An opt-out ends most calls, so the last windows count in full however long this one is.
-        lambda window: 1.0 if window.turn >= windows[-2:][0].turn else length_odds(windows),
-    )
+    opt_out = weigh_opt_out(windows, found.get("d5Compliance"), hinted.get("opt_out"))
     if connection and connection.value in RECORDINGS:
         if "d5Compliance" in found:
             return [connection, opt_out]  # A greeting can opt out, in plain words.

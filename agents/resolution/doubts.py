@@ -57,6 +57,7 @@ def review_reasons(
         return [reason for reason, holds in doubts.items() if holds]
 
     hinted = {hint.kind for hint in heard.hints}
+    party = vector["d2Party"].value if "d2Party" in vector else None
     party_settled = any(finding.dimension == "d2Party" for finding in answer.findings)
     doubts = {
         "possible_opt_out": (
@@ -71,7 +72,8 @@ def review_reasons(
         "possible_wrong_number": (
             "wrong_number" in hinted and headline != "wrong_number" and not party_settled
         ),
-        "low_confidence": unsure,
+        # A gatekeeper's number is rung again whether or not they named a time.
+        "low_confidence": unsure and (headline, party) != ("callback", "GATEKEEPER"),
         "no_headline": decided_by is None,
         "unknown_speaker": bool(guessed),
     }

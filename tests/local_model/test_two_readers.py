@@ -133,3 +133,27 @@ def test_a_flag_queues_an_opt_out_which_is_still_suppressed():
 def test_a_language_that_we_cannot_read_is_queued_with_that_reason():
     decided = decide("U: Pronto, chi parla?", other_language=0.9)
     assert (decided.headline, decided.review_reasons[0]) == ("needs_review", "unreadable_language")
+
+
+@pytest.mark.parametrize(
+    ("scores", "headline"),
+    [
+        ({"decision_maker": 0.9}, "hung_up"),
+        ({"decision_maker": 0.9, "not_interested": 0.2}, "needs_review"),
+        ({"decision_maker": 0.4}, "needs_review"),
+    ],
+)
+def test_a_turn_that_only_says_who_is_speaking_leaves_nothing_to_review(scores, headline):
+    assert decide(ASK + "In the flesh, squire.", **scores).headline == headline
+
+
+def test_a_wrong_number_phrase_needs_more_from_the_model_than_an_opt_out_phrase():
+    assert action(decide(ASK + "Stop calling me.", opt_out=0.3)) == "suppress"
+    assert action(decide(ASK + "Wrong number.", wrong_person=0.3)) == "review"
+    assert action(decide(ASK + "Wrong number.", wrong_person=0.5)) == "stop"
+
+
+def test_an_unsure_time_to_call_is_reviewed_unless_a_gatekeeper_gave_it():
+    gatekeeper = decide(ASK + "She's out, this arvo maybe.", gatekeeper=0.99, callback=0.6)
+    assert (action(gatekeeper), gatekeeper.review_reasons) == ("callback", [])
+    assert decide(PITCH + "This arvo maybe.", callback=0.6).review_reasons == ["low_confidence"]

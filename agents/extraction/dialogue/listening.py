@@ -1,6 +1,6 @@
 """Reads one call from end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from agents.extraction.dialogue.brevity import said_little
 from agents.extraction.dialogue.dictionary import Dictionary, load_dictionary
@@ -15,11 +15,16 @@ from schemas.extraction import Heard, Hint
 
 
 def listen(
-    turns: Sequence[Turn], dictionary: Dictionary, *, a_person_answered: bool = False
+    turns: Sequence[Turn],
+    dictionary: Dictionary,
+    *,
+    a_person_answered: bool = False,
+    introductions: Container[int] = (),
 ) -> Heard:
     """What the callee's own words settle, in redacted turns. It abstains on the rest.
 
-    With `a_person_answered`, no phrase is taken for a recording's.
+    With `a_person_answered`, no phrase is taken for a recording's. `introductions` are turns that
+    are known to say only who is speaking.
     """
     if not any(turn.speaker == "user" and turn.text.strip() for turn in turns):
         return Heard(dictionary_version=dictionary.version, said_little=True)
@@ -38,6 +43,7 @@ def listen(
     if answerer.doubt:
         hints.append(Hint(kind="wrong_number", evidence=answerer.doubt.evidence))
     findings = [line.connection, answerer.party, *stance.findings, opt_out]
+    remarks = [reply for reply in line.spoken or replies if reply.turn not in introductions]
     return Heard(
         dictionary_version=dictionary.version,
         findings=[finding for finding in findings if finding],
@@ -45,7 +51,7 @@ def listen(
         callback=stance.callback,
         business_remains=answerer.business_remains,
         person_before_machine=line.person_before_machine,
-        said_little=said_little(line.spoken or replies, answerer.party, dictionary.function_words),
+        said_little=said_little(remarks, answerer.party, dictionary.function_words),
     )
 
 

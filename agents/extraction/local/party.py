@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.extraction.local.labels import LABEL_OF, Label
+from agents.extraction.local.labels import LABEL_OF, LABELS, Label
 from agents.extraction.local.scored import Scored, chance_at, times_odds, with_confidence
 from agents.extraction.local.stopping import WRONG_NUMBER, weigh
 from schemas.disposition import WRONG_NUMBERS, Finding
@@ -13,9 +13,11 @@ _OPENING_WINDOWS = 4
 # Odds against a wrong number: later than that, where someone seems to be at the right place, and
 # when what follows shows that the lead is alive.
 _LATE, _RIGHT_PLACE, _CORRECTED = 0.01, 0.1, 0.02
-_LIKELY, _SURE = 0.6, 0.9
+_LIKELY, _VERY_LIKELY, _SURE = 0.6, 0.75, 0.9
 _PHRASE_ODDS = 100
 _PRESENT: tuple[Label, ...] = ("decision_maker", "gatekeeper")
+_BEYOND_AN_INTRODUCTION = tuple(label for label in LABELS if label not in _PRESENT)
+_INTRODUCTION_WORDS, _NO_SIGN = 10, 0.05
 
 
 def weigh_party(
@@ -26,14 +28,14 @@ def weigh_party(
     wrong = found if found and found.value in WRONG_NUMBERS else None
     present = None if wrong else found
     alive = [one.turn for one in opening if _shows_the_lead_alive(one)]
-    answered = [one.turn for one in opening if one.chance("decision_maker") >= _SURE]
+    answered = [one.turn for one in opening if one.chance("decision_maker") >= _VERY_LIKELY]
     if present:
         alive.append(present.evidence[0].turn)
     opening_turns = {one.turn for one in opening[: 2 * _OPENING_WINDOWS]}
 
     def context_odds(window: Scored) -> float:
         odds = 1.0 if window.turn in opening_turns else _LATE
-        doubted = not wrong and window.chance(*_PRESENT) >= _LIKELY
+        doubted = window.chance(*_PRESENT) >= (_SURE if wrong else _LIKELY)
         if doubted or (answered and answered[0] < window.turn) or (present and not hint):
             odds *= _RIGHT_PLACE
         return odds * _CORRECTED if alive and max(alive) > window.turn else odds
@@ -50,6 +52,17 @@ def weigh_party(
     return (present if verdict else _who_is_on(windows, opening, present)), verdict
 
 
+def introductions(windows: Sequence[Scored]) -> set[int]:
+    """The short turns that say who is speaking, and show no sign of anything else."""
+    return {
+        window.turn
+        for window in windows
+        if window.words <= _INTRODUCTION_WORDS
+        and window.chance("decision_maker") >= _VERY_LIKELY
+        and window.chance(*_BEYOND_AN_INTRODUCTION) < _NO_SIGN
+    }
+
+
 def _opening(windows: Sequence[Scored]) -> list[Scored]:
     opening, left = [], _OPENING_WINDOWS
     for window in windows:
@@ -62,7 +75,7 @@ def _opening(windows: Sequence[Scored]) -> list[Scored]:
 
 
 def _shows_the_lead_alive(window: Scored) -> bool:
-    return max(window.chance("decision_maker"), window.chance("agreed")) >= _SURE
+    return max(window.chance("decision_maker"), window.chance("agreed")) >= _VERY_LIKELY
 
 
 def _who_is_on(

@@ -1,7 +1,7 @@
 """Weighs the two readers on what ends a lead for good: an opt-out, or a wrong number.
 
 The phrase list's word multiplies the odds that the model gives. The figures here were chosen on
-calls that the model was not trained on; docs/local-model.md has what they achieve.
+calls that the model was not trained on; docs/who-answered.md has what they achieve.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.extraction.local.labels import Label
-from agents.extraction.local.scored import Scored, times_odds, with_confidence
+from agents.extraction.local.scored import Scored, length_odds, times_odds, with_confidence
 from schemas.disposition import Finding
 from schemas.extraction import Hint
 from schemas.providers.opt_outs import is_stop_word
@@ -22,21 +22,27 @@ class Rule:
     # What a finding of the phrase list in the same turn, or a hint, multiplies the odds by.
     finding_odds: float
     hint_odds: float
-    acts_together: float
-    acts_alone: float
+    # From this chance up to `_ACTS`, the result is a hint.
     hints: float
 
 
-OPT_OUT = Rule("opt_out", ("opt_out",), 40, 4, acts_together=0.8, acts_alone=0.9, hints=0.08)
+_ACTS = 0.9
+# A missed opt-out breaks the law, so a slight chance of one is queued. A false wrong number throws
+# a lead away, so its phrases need more from the model.
+_OPT_OUT = Rule("opt_out", ("opt_out",), finding_odds=30, hint_odds=4, hints=0.04)
 WRONG_NUMBER = Rule(
-    "wrong_number",
-    ("wrong_person", "reassigned"),
-    40,
-    4,
-    acts_together=0.8,
-    acts_alone=0.9,
-    hints=0.4,
+    "wrong_number", ("wrong_person", "reassigned"), finding_odds=15, hint_odds=4, hints=0.3
 )
+
+
+def weigh_opt_out(
+    windows: Sequence[Scored], found: Finding | None, hint: Hint | None
+) -> Finding | Hint | None:
+    def context_odds(window: Scored) -> float:
+        # An opt-out ends most calls, so the last windows count in full however long this one is.
+        return 1.0 if window.turn >= windows[-2:][0].turn else length_odds(windows)
+
+    return weigh(_OPT_OUT, windows, found, hint, context_odds)
 
 
 def weigh(
@@ -59,9 +65,7 @@ def weigh(
         return times_odds(window.chance(*rule.labels), odds)
 
     def acts(window: Scored) -> bool:
-        if is_stop_word(window.window.quote):
-            return False
-        return chance(window) >= (rule.acts_together if seconded(window) else rule.acts_alone)
+        return chance(window) >= _ACTS and not is_stop_word(window.window.quote)
 
     if hint and hint.taken_back:
         return hint
