@@ -144,7 +144,7 @@ def test_a_language_that_we_cannot_read_is_queued_with_that_reason():
     ],
 )
 def test_a_turn_that_only_says_who_is_speaking_leaves_nothing_to_review(scores, headline):
-    assert decide(ASK + "In the flesh, squire.", **scores).headline == headline
+    assert decide(ASK + "Alive and kicking, squire, thank heavens.", **scores).headline == headline
 
 
 def test_a_wrong_number_phrase_needs_more_from_the_model_than_an_opt_out_phrase():
