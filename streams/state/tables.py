@@ -175,9 +175,12 @@ class Tables:
         claimed = await self.store.script(_CLAIM, [index], due, due + lease_s, limit)
         return [call_id.decode() for call_id in claimed]
 
-    async def postpone(self, index: str, call_ids: Sequence[str], score: float) -> None:
+    async def postpone(
+        self, index: str, call_ids: Sequence[str], score: float, *, never_sooner: bool = False
+    ) -> None:
+        options = ("XX", "GT") if never_sooner else ("XX",)
         if pairs := [part for call_id in call_ids for part in (score, call_id)]:
-            await self.store.run("ZADD", self.store.key(index), "XX", *pairs)
+            await self.store.run("ZADD", self.store.key(index), *options, *pairs)
 
     async def rules(self, *, live_only: bool = False) -> list[Rule]:
         stored = await self.store.run("HVALS", self.store.key(LIVE_RULES if live_only else RULES))

@@ -118,6 +118,7 @@ class ModelWorker:
         room = min(limit - self._requests, 2 * limit - len(self._held))
         if room <= 0 or self._stopping or monotonic() < self._resume_at:
             return []
+        lapses_at = monotonic() + self._lease_s
         call_ids = await self._tables.claim(
             AWAITING_MODEL, due=self._clock().timestamp(), lease_s=self._lease_s, limit=room
         )
@@ -127,6 +128,8 @@ class ModelWorker:
             self._rules = await self._tables.rules(live_only=True)
             self._rules_fresh_until = monotonic() + _RULES_FRESH_S
         states, _ = await asyncio.gather(self._tables.get(call_ids), self._notice_lost_writes())
+        if monotonic() > lapses_at:
+            return []  # Another worker may have taken them by now.
         return [
             (state.resolved, state.first_received_at)
             for state in states
@@ -161,4 +164,6 @@ class ModelWorker:
             self._claims_in_doubt = True
 
     async def _extend(self, call_ids: list[str], seconds: float) -> None:
-        await self._tables.postpone(AWAITING_MODEL, call_ids, self._clock().timestamp() + seconds)
+        # If this worker stood still, another may have answered since, and holds a longer claim.
+        until = self._clock().timestamp() + seconds
+        await self._tables.postpone(AWAITING_MODEL, call_ids, until, never_sooner=True)

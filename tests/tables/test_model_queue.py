@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 from functools import partial
+from time import monotonic
 
 from agents.model import Reply
 from schemas.disposition import Evidence
@@ -11,6 +12,7 @@ from schemas.messages import Extracted, Order
 from streams.clock import utc_now
 from streams.state.indexes import AWAITING_MODEL
 from streams.steps import PENDING, Steps
+from streams.workers import model_queue
 from streams.workers.model_queue import ModelWorker
 from tests.support.calls import NOW, UNCLEAR, redacted, retell, settings
 from tests.support.openai_server import answer
@@ -131,3 +133,39 @@ async def test_a_claim_that_redis_loses_is_made_again_and_not_taken_by_another(b
         model.may_answer.set()
         await decided(backend)
     assert model.requests == 1
+
+
+async def test_a_worker_that_wakes_does_not_shorten_anothers_claim(backend):
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    model = Model()
+
+    async def asked():
+        return model.requests
+
+    async with workers(backend, model):
+        await until(asked)
+        # As another worker does once it has taken the call over and sent its answer.
+        sent_until = utc_now().timestamp() + 600
+        await backend.tables.postpone(AWAITING_MODEL, ["call_1"], sent_until)
+        await asyncio.sleep(1.3)
+        assert await backend.tables.members(AWAITING_MODEL) == [("call_1", sent_until)]
+
+
+async def test_a_claim_that_lapsed_while_the_worker_stood_still_is_not_used(backend, monkeypatch):
+    await backend.submit([await pending(retell(*UNCLEAR))])
+    model, get, frozen_s = Model(), backend.tables.get, []
+
+    async def get_then_freeze(call_ids):
+        states = await get(call_ids)
+        frozen_s.append(3600)
+        return states
+
+    async def woken():
+        return frozen_s
+
+    monkeypatch.setattr(backend.tables, "get", get_then_freeze)
+    monkeypatch.setattr(model_queue, "monotonic", lambda: monotonic() + sum(frozen_s))
+    async with workers(backend, model):
+        await until(woken)
+        await asyncio.sleep(0.3)
+    assert model.requests == 0
