@@ -30,7 +30,8 @@ from schemas.extraction import Heard, Hint
 # About two hours of talk, and ten seconds of the model's time, for which other calls would wait.
 MAX_WINDOWS = 800
 
-_FLAG_CHANCE = 0.6
+# Below even odds, since a flag that is missed costs more than the review of a false one.
+_FLAG_CHANCE = 0.4
 # The share of the callee's words that must be in another language.
 _UNREADABLE_SHARE = 0.4
 _HINTED: dict[str, Dimension] = {"opt_out": "d5Compliance", "wrong_number": "d2Party"}

@@ -22,6 +22,8 @@ MIN_CONFIDENCE = 0.7
 # The local model alone must be surer than that before it ends a lead.
 _MIN_CONFIDENCE_TO_STOP = 0.8
 _STOPS: frozenset[Value] = frozenset({"NOT_INTERESTED", "INVALID_NUMBER"})
+# A local reader's likely guess at one of these ends no lead and claims no win, so it is not queued.
+_LEAD_GOES_ON: frozenset[Headline] = frozenset({"callback", "interested", "unavailable"})
 
 # Two steps that name different members of one group tell the dialer the same thing.
 _SAME_NEWS: tuple[frozenset[Value], ...] = (
@@ -57,7 +59,7 @@ def review_reasons(
         return [reason for reason, holds in doubts.items() if holds]
 
     hinted = {hint.kind for hint in heard.hints}
-    party = vector["d2Party"].value if "d2Party" in vector else None
+    harmless = decided_by is not None and is_guess(vector[decided_by]) and headline in _LEAD_GOES_ON
     party_settled = any(finding.dimension == "d2Party" for finding in answer.findings)
     doubts = {
         "possible_opt_out": (
@@ -72,8 +74,7 @@ def review_reasons(
         "possible_wrong_number": (
             "wrong_number" in hinted and headline != "wrong_number" and not party_settled
         ),
-        # A gatekeeper's number is rung again whether or not they named a time.
-        "low_confidence": unsure and (headline, party) != ("callback", "GATEKEEPER"),
+        "low_confidence": unsure and not harmless,
         "no_headline": decided_by is None,
         "unknown_speaker": bool(guessed),
     }

@@ -153,7 +153,17 @@ def test_a_wrong_number_phrase_needs_more_from_the_model_than_an_opt_out_phrase(
     assert action(decide(ASK + "Wrong number.", wrong_person=0.5)) == "stop"
 
 
-def test_an_unsure_time_to_call_is_reviewed_unless_a_gatekeeper_gave_it():
-    gatekeeper = decide(ASK + "She's out, this arvo maybe.", gatekeeper=0.99, callback=0.6)
-    assert (action(gatekeeper), gatekeeper.review_reasons) == ("callback", [])
-    assert decide(PITCH + "This arvo maybe.", callback=0.6).review_reasons == ["low_confidence"]
+@pytest.mark.parametrize(
+    ("label", "reasons"), [("callback", []), ("interested", []), ("agreed", ["low_confidence"])]
+)
+def test_a_guess_is_reviewed_only_if_it_ends_a_lead_or_claims_a_win(label, reasons):
+    assert decide(PITCH + "This arvo maybe.", **{label: 0.6}).review_reasons == reasons
+
+
+@pytest.mark.parametrize(
+    ("interested", "refused", "headline"),
+    [(0.95, 0.8, "interested"), (0.8, 0.95, "not_interested")],
+)
+def test_of_interest_and_a_refusal_in_one_turn_the_likelier_stands(interested, refused, headline):
+    decided = decide(PITCH + "Our rates went up.", interested=interested, not_interested=refused)
+    assert decided.headline == headline

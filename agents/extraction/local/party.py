@@ -13,7 +13,7 @@ _OPENING_WINDOWS = 4
 # Odds against a wrong number: later than that, where someone seems to be at the right place, and
 # when what follows shows that the lead is alive.
 _LATE, _RIGHT_PLACE, _CORRECTED = 0.01, 0.1, 0.02
-_LIKELY, _VERY_LIKELY, _SURE = 0.6, 0.75, 0.9
+_LIKELY, _VERY_LIKELY, _SURE = 0.55, 0.75, 0.9
 _PHRASE_ODDS = 100
 _PRESENT: tuple[Label, ...] = ("decision_maker", "gatekeeper")
 _BEYOND_AN_INTRODUCTION = tuple(label for label in LABELS if label not in _PRESENT)

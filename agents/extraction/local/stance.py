@@ -58,7 +58,9 @@ def weigh_stance(
 
 def _replaces(later: Finding, earlier: Finding, *, together: bool) -> bool:
     new, old = LABEL_OF[later.value], LABEL_OF[earlier.value]
-    if new == old or (together and old not in ("interested", "unavailable")):
+    # In one turn, a plan goes with interest or with being busy, and a refusal with being busy.
+    compatible = old == "unavailable" or (old == "interested" and new != "not_interested")
+    if new == old or (together and not compatible):
         return later.confidence > earlier.confidence
     sure = later.confidence >= min(_SURE, earlier.confidence)
     return old in _REPLACES[new] or (sure and old in _REPLACES_IF_SURE.get(new, ()))
