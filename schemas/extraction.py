@@ -30,6 +30,8 @@ class Heard(Contract):
     hints: list[Hint] = Field(default_factory=list)
     flags: list[Flag] = Field(default_factory=list)
     callback: Callback | None = None
+    # Turns that may set a time for a later call, though too weakly for a finding.
+    planning_turns: list[int] = Field(default_factory=list)
     # With REASSIGNED: the business still answers, and only the contact has left.
     business_remains: bool = False
     # A person spoke first, and then put the call through to a mailbox or a menu.

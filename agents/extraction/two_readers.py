@@ -20,7 +20,7 @@ from agents.extraction.local.scored import (
     mean_chance,
     times_odds,
 )
-from agents.extraction.local.stance import weigh_stance
+from agents.extraction.local.stance import planning_turns, weigh_stance
 from agents.extraction.local.stopping import weigh_opt_out
 from agents.extraction.local.windows import Window, cut_windows
 from schemas.call import Turn
@@ -72,6 +72,7 @@ def read_together(
             "hints": hints,
             "flags": flags,
             "callback": heard.callback if called_back else None,
+            "planning_turns": planning_turns(windows) if person else [],
             "said_little": heard.said_little and not unreadable,
             "unreadable_language": unreadable,
         }

@@ -79,6 +79,9 @@ def _callback(
     if outcome and outcome.value == "CALLBACK":
         agreeing = [each for each in (outcome, *outcome.outranked) if each.value == "CALLBACK"]
         found, turns = found or Callback(), [e.turn for each in agreeing for e in each.evidence]
-    if found or answer.callback or headline in _MAY_HOLD_A_TIME:
+    if found or answer.callback:
         return schedule_callback(call, found, answer.callback, turns)
-    return None
+    if headline not in _MAY_HOLD_A_TIME:
+        return None
+    planned = schedule_callback(call, evidence=heard.planning_turns)
+    return planned if planned and planned.when else None

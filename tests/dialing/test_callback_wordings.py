@@ -51,6 +51,10 @@ def cases(table):
 
 @cases("""
     at 3 => 05-12 15:00
+    four would suit => 05-12 16:00
+    reach out on friday => 05-15 09:00
+    why don't you ring me thursday at two => 05-14 14:00
+    I have a gap on friday at ten => 05-15 10:00
     3:45pm => 05-12 15:45
     try me at ten => 05-13 10:00
     eight o'clock => 05-12 20:00

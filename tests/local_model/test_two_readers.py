@@ -167,3 +167,11 @@ def test_a_guess_is_reviewed_only_if_it_ends_a_lead_or_claims_a_win(label, reaso
 def test_of_interest_and_a_refusal_in_one_turn_the_likelier_stands(interested, refused, headline):
     decided = decide(PITCH + "Our rates went up.", interested=interested, not_interested=refused)
     assert decided.headline == headline
+
+
+def test_a_time_is_kept_where_the_model_leans_to_a_later_call_without_finding_one():
+    call = PITCH + "Friday at noon, then."
+    leaning = decide(call, callback=0.2)
+    assert (leaning.headline, leaning.callback.when) == ("needs_review", "Friday at noon")
+    assert decide(call).callback is None
+    assert decide(PITCH + "Hard to say.", callback=0.2).callback is None

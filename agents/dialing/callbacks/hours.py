@@ -68,6 +68,7 @@ _BEFORE_HOUR = re.compile(
 _AFTER_HOUR = re.compile(
     r"(?:on |this |next )?(?:today|tomorrow|tonight|\w+day|afternoon|evening) |in the [mae]|"
     r"at night|(?:is|would be) (?:fine|good|better|best|okay|great|perfect|no|too)|works |"
+    r"(?:would|should|will) (?:work|do|suit)|suits |"
     r"then |please |instead |eastern|central|mountain|pacific"
 )
 # Or between two of these, which would also do for an amount: "say four", but "say four vans".

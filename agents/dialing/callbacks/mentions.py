@@ -37,14 +37,15 @@ _BOUND = re.compile(
 _CALL = r"(?:call|ring|phone|try|reach|catch|contact|buzz|bell|shout|check (?:back|in)|follow up)"
 _AROUND = r"(?:in|back|home|here|there|free|available|around|open|done|finished)"
 _BUSY = (
-    r"(?:busy|away|out|gone|tied up|booked|swamped|slammed|working|at work|travell?ing|closed|"
-    r"asleep|sleeping|unavailable|on (?:vacation|holiday|leave|shift|the road)|off(?! at| work))"
+    r"(?:busy|away|(?<!reach )out|gone|tied up|booked|swamped|slammed|working|at work|"
+    r"travell?ing|closed|asleep|sleeping|unavailable|on (?:vacation|holiday|leave|shift|the road)|"
+    r"off(?! at| work))"
 )
 # The last of these before a time says how it is meant.
 _LEAD = pattern(
     rf"""\b(?:
     (?P<bare>not (?:right )?now|now|at the moment|not (?:yet|really|sure|a good time)|but|so|
-        why not|dont (?:know|mind)|if not|(?:i )?mean|sorry|actually|otherwise)
+        why (?:not|dont)|dont (?:know|mind)|if not|(?:i )?mean|sorry|actually|otherwise)
     |(?P<refused>(?:dont|doesnt|cant|wont|not|never|isnt|couldnt|no calls?|nothing)
         (?: (?:you|be|get|come|ever|really|able to|going to|gonna|want you to))*
         (?: (?:{_CALL}|{_AROUND}|do|make it)\b)*|{_BUSY}|(?:anything|day) but|except|bar|
@@ -53,7 +54,8 @@ _LEAD = pattern(
     |(?P<wanted>{_CALL}|(?:how|what) about|let us|make (?:it|that)|prefer|rather|better|best|
         maybe|(?:can|could|we|you) do|get back to|give (?:me|it)|go with)
     |(?P<free>(?:am|is|be|are|get|gets) {_AROUND}|back|free|available|finish(?:es)?|ends|lands?|
-        (?:get|gets|am|is|be) (?:off|out (?=at|of work|around))|returns?|comes in|break|we open)
+        (?:get|gets|am|is|be) (?:off|out (?=at|of work|around))|returns?|comes in|break|we open|
+        an? (?:opening|slot|gap|window))
     |(?P<aside>i (?:have|got|had|was|leave|start(?:ed)?|go|pick|drop|
         am (?:at|in|seeing|leaving|going))|
         appointment|meetings?|dentist|doctor|class|surgery|pickup|paid|payday|due|bill|delivery|

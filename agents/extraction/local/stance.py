@@ -8,7 +8,7 @@ from schemas.disposition import Finding
 
 _PHRASE_ODDS = 25
 _CLOSING_WINDOWS, _EARLY = 4, 0.05
-_LIKELY, _SURE = 0.5, 0.9
+_MAY_PLAN, _LIKELY, _SURE = 0.05, 0.5, 0.9
 # Each label, with the earlier ones that it replaces at any likely chance. It replaces the rest
 # only when it is sure, if at all: "No, that's all" after a booking is no refusal.
 _REPLACES: dict[Label, tuple[Label, ...]] = {
@@ -54,6 +54,14 @@ def weigh_stance(
         return [stance.model_copy(update={"value": "INTERESTED"}), stance]
     beside = [one for one in found if one.value in ("INTERESTED", "UNAVAILABLE")]
     return [*beside, stance] if stance.value == "CALLBACK" else [stance]
+
+
+def planning_turns(windows: Sequence[Scored]) -> list[int]:
+    """Of "Friday at noon, then" the model cannot tell a booking from a later call, so it gives a
+    callback only a small chance. In a long call such a time is nearly always for something else."""
+    if len(windows) > _CLOSING_WINDOWS:
+        return []
+    return sorted({window.turn for window in windows if window.chance("callback") >= _MAY_PLAN})
 
 
 def _replaces(later: Finding, earlier: Finding, *, together: bool) -> bool:
