@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,8 @@ _TOKENS_A_RUN = 512
 _REMEMBERED = 4096
 # A window goes no further if the early head puts every label's logit below this.
 DULL_BELOW = -5.0
+# ONNX Runtime releases the GIL. Runs this small gain more from a thread each than from sharing two.
+_THREADS = ThreadPoolExecutor(2, "local-model-run")
 
 
 class Encoder:
@@ -40,14 +43,16 @@ class Encoder:
         tokens = [self._tokenizer.encode(window.agent, window.callee) for window in windows]
         if len(self._known) > _REMEMBERED:
             self._known.clear()
-        for length, run in _runs([one for one in dict.fromkeys(tokens) if one not in self._known]):
-            logits = self._logits(run, length) * self._scale + self._shift
+        runs = list(_runs([one for one in dict.fromkeys(tokens) if one not in self._known]))
+        for run, unscaled in zip(runs, _THREADS.map(self._logits, runs), strict=True):
+            logits = unscaled * self._scale + self._shift
             chances = (1 / (1 + np.exp(-logits.astype(np.float64)))).round(3).tolist()
             for one, row in zip(run, chances, strict=True):
                 self._known[one] = dict(zip(LABELS, row, strict=True))
         return [self._known[one] for one in tokens]
 
-    def _logits(self, run: Sequence[Tokens], length: int) -> Array:
+    def _logits(self, run: Sequence[Tokens]) -> Array:
+        length = _padded_length(run[0])
         positions = np.arange(length)
         ids = np.array([one.ids + (0,) * (length - len(one.ids)) for one in run])
         present = positions < np.array([[len(one.ids)] for one in run])
@@ -61,19 +66,22 @@ class Encoder:
         return logits
 
 
-def _runs(windows: Sequence[Tokens]) -> Iterator[tuple[int, Sequence[Tokens]]]:
+def _runs(windows: Sequence[Tokens]) -> Iterator[Sequence[Tokens]]:
     """Windows of one padded length, a few at a time."""
     by_length = defaultdict(list)
     for window in windows:
-        by_length[-(-len(window.ids) // _PAD_TO) * _PAD_TO].append(window)
+        by_length[_padded_length(window)].append(window)
     for length, alike in by_length.items():
         size = _TOKENS_A_RUN // length
         for start in range(0, len(alike), size):
-            yield length, alike[start : start + size]
+            yield alike[start : start + size]
+
+
+def _padded_length(window: Tokens) -> int:
+    return -(-len(window.ids) // _PAD_TO) * _PAD_TO
 
 
 def _session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # A worker leaves the other core to its event loop. More workers read more calls.
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

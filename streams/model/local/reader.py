@@ -28,7 +28,7 @@ RETRY_S = 30
 _FIRST_FETCH_WAIT_S = 20
 # A very long call gives way to others after this many windows.
 _WINDOWS_A_JOB = 256
-# ONNX Runtime releases the GIL, so this thread can use a second core.
+# One thread, since an encoder takes one job at a time.
 _THREAD = ThreadPoolExecutor(1, "local-model")
 
 
