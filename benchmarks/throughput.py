@@ -53,7 +53,10 @@ def slow_model(bench):
 
     def asks(call):
         redacted = steps.redact(read_call(call), NOW)
-        return steps.without_asking(redacted, steps.listen(redacted)).status == "off"
+        heard = steps.listen(redacted)
+        # An opt-out is announced before its answer too, which would stop the clock early.
+        opts_out = any(finding.value == "DO_NOT_CALL" for finding in heard.findings)
+        return not opts_out and steps.without_asking(redacted, heard).status == "off"
 
     for in_flight, count in ((64, 6400), (512, 3072)):
         with OpenAIServer(delay_s=1) as server:
