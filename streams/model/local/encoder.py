@@ -18,7 +18,7 @@ from streams.model.local.tokens import Tokens, WindowTokenizer
 # A window is padded by its own length alone, so its scores are the same in any batch.
 _PAD_TO = 4
 # Larger runs are no faster, and their buffers stay in memory.
-_TOKENS_A_RUN = 512
+_TOKENS_A_RUN = 256
 # Greetings and "yes, speaking" recur all day, so this many windows' scores are kept.
 _REMEMBERED = 4096
 # A window goes no further if the early head puts every label's logit below this.
@@ -84,4 +84,6 @@ def _padded_length(window: Tokens) -> int:
 def _session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    # It would keep a block of memory for each shape of run.
+    options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
