@@ -55,7 +55,7 @@ roles:
   extraction:
     replicas: 2
     maxReplicas: 12
-    # It runs the local model, in a thread that can use a second core.
+    # It runs the local model, which can use two cores.
     resources:
       requests: { cpu: "1", memory: 512Mi }
   resolution: { replicas: 1, maxReplicas: 4 }
