@@ -1,8 +1,8 @@
 """What consumers get: the call record and the outbox event."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from schemas.base import Contract
 from schemas.call import Direction, Mode, Provider, Turn
@@ -34,8 +34,7 @@ class ExtractionReport(Contract):
 class Verdict(Contract):
     call_id: str
     provider_call_id: str = Field(
-        # Events that an earlier release stored do not have it.
-        default_factory=lambda known: known.get("call_id"),
+        default_factory=str,
         description="The id that the call came with. `call_id` differs if another call had it.",
     )
     revision: int = Field(description="Rises with every change. The highest wins.")
@@ -80,6 +79,14 @@ class Verdict(Contract):
         default_factory=dict, description="The team's own fields that have a value, by name."
     )
     extraction: ExtractionReport
+
+    @model_validator(mode="after")
+    def _id_of_an_earlier_release(self) -> Self:
+        """Its stored events lack the field. A default factory that reads `call_id` would do, but
+        on Python 3.13 pydantic does not always give it the fields."""
+        if not self.provider_call_id:
+            vars(self)["provider_call_id"] = self.call_id
+        return self
 
 
 class CallRecord(MarkerProfile, Verdict):
