@@ -23,7 +23,7 @@ _TOKENS_A_RUN = 256
 _REMEMBERED = 4096
 # A window goes no further if the early head puts every label's logit below this.
 DULL_BELOW = -5.0
-# ONNX Runtime releases the GIL. Runs this small gain more from a thread each than from sharing two.
+# ONNX Runtime releases the GIL, so two runs can use two cores.
 _THREADS = ThreadPoolExecutor(2, "local-model-run")
 
 
