@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.dialogue import ASK, PITCH, hear, values
+from agents.extraction.dialogue import listen, load_dictionary
+from tests.support.dialogue import ASK, PITCH, hear, turns, values
 
 
 @pytest.mark.parametrize(
@@ -72,3 +73,17 @@ def test_a_callback_holds_the_callees_own_words(dialogue, when, other_number):
 )
 def test_next_to_nothing_is_told_from_words_we_do_not_know(dialogue, little):
     assert hear(dialogue).said_little is little
+
+
+@pytest.mark.parametrize(
+    ("reply", "little"),
+    [
+        ("Head chef and bottle washer.", True),
+        ("Head chef, and I'm fed up.", False),
+        ("Head chef, but I'm not sure.", False),
+    ],
+)
+def test_an_introduction_excuses_unknown_words_but_not_an_objection_or_a_doubt(reply, little):
+    said = turns(ASK + reply)
+    assert not listen(said, load_dictionary()).said_little
+    assert listen(said, load_dictionary(), introductions={len(said) - 1}).said_little is little

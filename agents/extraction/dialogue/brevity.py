@@ -1,6 +1,6 @@
 """Decides whether the callee said so little that a reviewer would have nothing to read."""
 
-from collections.abc import Set
+from collections.abc import Container, Set
 
 from agents.extraction.dialogue.cues import Cue, Reply
 from agents.extraction.dialogue.speech import BUSINESS, CONTACT, EDGE, NAME, PAUSE
@@ -18,15 +18,26 @@ UNSPOKEN = frozenset({EDGE, PAUSE, BUSINESS, CONTACT, NAME})
 OPENING_WORDS = 3
 
 
-def said_little(replies: list[Reply], party: Finding | None, function_words: Set[str]) -> bool:
-    """A remark that we do not understand, however short, may be an opt-out put another way."""
+def said_little(
+    replies: list[Reply],
+    party: Finding | None,
+    function_words: Set[str],
+    introductions: Container[int],
+) -> bool:
+    """A remark that we do not understand, however short, may be an opt-out put another way.
+
+    The words of the turns in `introductions` count as understood. Their cues still count.
+    """
     if any(reply.first("undecided", "objects") for reply in replies):
         return False
     if party and party.value == "DECISION_MAKER":
         handed_over = [reply.turn for reply in replies if reply.first("fetches", "away", "screens")]
         came_on = max((turn for turn in handed_over if turn < party.evidence[0].turn), default=-1)
         replies = [reply for reply in replies if reply.turn > came_on]
-    return all(_unexplained(reply, function_words) <= _allowance(reply) for reply in replies)
+    return all(
+        reply.turn in introductions or _unexplained(reply, function_words) <= _allowance(reply)
+        for reply in replies
+    )
 
 
 def _allowance(reply: Reply) -> int:

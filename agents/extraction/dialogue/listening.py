@@ -43,7 +43,6 @@ def listen(
     if answerer.doubt:
         hints.append(Hint(kind="wrong_number", evidence=answerer.doubt.evidence))
     findings = [line.connection, answerer.party, *stance.findings, opt_out]
-    remarks = [reply for reply in line.spoken or replies if reply.turn not in introductions]
     return Heard(
         dictionary_version=dictionary.version,
         findings=[finding for finding in findings if finding],
@@ -51,7 +50,9 @@ def listen(
         callback=stance.callback,
         business_remains=answerer.business_remains,
         person_before_machine=line.person_before_machine,
-        said_little=said_little(remarks, answerer.party, dictionary.function_words),
+        said_little=said_little(
+            line.spoken or replies, answerer.party, dictionary.function_words, introductions
+        ),
     )
 
 
