@@ -143,7 +143,8 @@ async def _watchdog(pipeline: Pipeline, limit_s: float) -> None:
 def _tune_garbage_collection() -> None:
     """Calls make many short-lived objects and few cycles; start-up's objects live for ever."""
     gc.freeze()
-    gc.set_threshold(50_000, 10, 10)
+    # More objects than the batches in hand hold, so that only garbage sets off a collection.
+    gc.set_threshold(400_000, 10, 10)
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -45,7 +45,7 @@ def merge_calls(stored: RedactedCall, incoming: RedactedCall) -> RedactedCall:
 
 
 def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
-    seen_before = fingerprint(incoming.call) in stored.superseded
+    seen_before = incoming.call == stored.call or fingerprint(incoming.call) in stored.superseded
     call = stored.call if seen_before else merge_calls(stored.call, incoming.call)
     replayed = incoming.attempt > stored.attempt
     other_words = incoming.call.turns != stored.call.turns
@@ -65,7 +65,7 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
 
     unchanged = call is stored.call and (heard, answer) == (stored.heard, stored.answer)
     stands = unchanged and not replayed
-    decided = stored.disposition if stands else resolve(call, heard, answer, policy)
+    decided = stored.disposition if stands else _decided(call, heard, answer, incoming, policy)
     opt_out = stored.disposition.vector.d5Compliance or incoming.disposition.vector.d5Compliance
     superseded = stored.superseded + ([] if call is stored.call else [fingerprint(stored.call)])
     return Resolved(
@@ -77,6 +77,16 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
         conduct=stored.conduct if stands or not reads_these_words else incoming.conduct,
         superseded=superseded[-_MAX_SUPERSEDED:],
     )
+
+
+def _decided(
+    call: RedactedCall, heard: Heard, answer: ModelAnswer, incoming: Resolved, policy: Policy
+) -> Disposition:
+    """The model's answer comes with its disposition, which holds if the merge adds nothing."""
+    answered = answer is incoming.answer and answer.status == "ok"
+    if answered and (call, heard) == (incoming.call, incoming.heard):
+        return incoming.disposition
+    return resolve(call, heard, answer, policy)
 
 
 def _replaces(new: ModelAnswer, old: ModelAnswer, replayed: bool, reread: bool) -> bool:

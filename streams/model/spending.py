@@ -4,6 +4,7 @@ from contextlib import suppress
 from time import monotonic
 
 from agents.model import Model, ModelUnavailable, Prompt, Reply
+from streams.batches import BatchSender
 from streams.clock import Clock, utc_now
 from streams.errors import Unavailable
 from streams.metrics import Metrics
@@ -53,6 +54,8 @@ class MeteredModel:
         self._spent_usd = 0.0
         self._unreported_usd = 0.0
         self._fresh_until = 0.0
+        # Answers that come together share one write.
+        self._costs = BatchSender(self._report)
 
     @property
     def name(self) -> str:
@@ -77,13 +80,18 @@ class MeteredModel:
         if (today := self._clock().date()) != self._day:
             self._day, self._spent_usd = today, 0.0
         self._spent_usd += cost_usd
-        owed, self._unreported_usd = self._unreported_usd + cost_usd, 0.0
-        key = self._store.key(f"{SPENT}{today}")
+        await self._costs.send([cost_usd])
+
+    async def _report(self, costs_usd: list[float]) -> None:
+        day, owed = self._day, self._unreported_usd + sum(costs_usd)
+        key = self._store.key(f"{SPENT}{day}")
         # An answer that was paid for must not be lost to an outage; its cost is reported later.
         with suppress(Unavailable):
             total, _ = await self._store.run_all(
                 [("INCRBYFLOAT", key, f"{owed:.12f}"), ("EXPIRE", key, _KEPT_S)]
             )
-            self._spent_usd, owed = max(self._spent_usd, float(total)), 0.0
-            self._fresh_until = monotonic() + _FRESH_S
-        self._unreported_usd += owed
+            owed = 0.0
+            if day == self._day:
+                self._spent_usd = max(self._spent_usd, float(total))
+                self._fresh_until = monotonic() + _FRESH_S
+        self._unreported_usd = owed

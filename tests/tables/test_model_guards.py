@@ -1,5 +1,6 @@
 """What stands between the calls and the model: the breaker and the cap."""
 
+import asyncio
 from contextlib import suppress
 from datetime import timedelta
 
@@ -7,6 +8,7 @@ import pytest
 
 from agents.model import ModelUnavailable, Reply
 from schemas.extraction import Usage
+from streams.errors import Unavailable
 from streams.metrics import Metrics
 from streams.model.breaker import FAILURES_TO_OPEN, FIRST_COOL_DOWN_S, Breaker
 from streams.model.spending import MeteredModel
@@ -65,3 +67,23 @@ async def test_the_daily_cap_is_shared_by_workers_and_lifts_at_midnight(store, m
     clock.now += timedelta(days=1)
     await other.ask(None)
     assert model.requests == 4
+
+
+async def test_answers_that_come_together_share_a_write_and_an_outage_loses_no_cost(
+    store, metrics, clock, monkeypatch
+):
+    model = MeteredModel(Model(), store, 100.0, metrics, clock)
+    await model.ask(None)
+    run_all, writes = store.run_all, []
+
+    async def fails_once(commands):
+        writes.append(commands)
+        if len(writes) == 1:
+            raise Unavailable("Redis: ConnectionError")
+        return await run_all(commands)
+
+    monkeypatch.setattr(store, "run_all", fails_once)
+    for _ in range(2):
+        await asyncio.gather(*(model.ask(None) for _ in range(10)))
+    assert len(writes) == 2
+    assert await Tables(store).spent_usd([clock.now.date()]) == [pytest.approx(21 * 0.4)]
