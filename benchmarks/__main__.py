@@ -8,7 +8,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks import growth, latency, local_model, numbers, opt_outs, redaction, throughput
+from benchmarks import (
+    growth,
+    latency,
+    local_model,
+    model_client,
+    numbers,
+    opt_outs,
+    redaction,
+    reports,
+    throughput,
+)
 from benchmarks.bench import Bench
 from tests.support.kafka import ApacheKafka
 from tests.support.servers import RedisServer
@@ -19,10 +29,12 @@ PARTS = {
         throughput.throughput,
         local_model.local_model,
         throughput.slow_model,
+        model_client.model_client,
         throughput.second_worker,
         latency.latency,
         opt_outs.opt_outs,
         numbers.numbers,
+        reports.reports,
         growth.ten_times,
         growth.pages,
         growth.redis_memory,

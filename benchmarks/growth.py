@@ -60,12 +60,15 @@ def _run_file(bench, count):
     return timed("run", "--json", path, cwd=bench.folder)
 
 
-def timed(*arguments, cwd, **values):
+def timed(*arguments, cwd, stdout=subprocess.DEVNULL, **values):
     """Seconds, and peak memory in MB."""
     began, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen(
-        [sys.executable, "-m", "aftercall", *arguments], cwd=cwd, env=environment(**values), **quiet
+        [sys.executable, "-m", "aftercall", *arguments],
+        cwd=cwd,
+        env=environment(**values),
+        stdout=stdout,
+        stderr=subprocess.DEVNULL,
     )
     while process.poll() is None:
         with suppress(psutil.Error):

@@ -1,30 +1,24 @@
-"""`python -m benchmarks.reports [CALLS]`: reports on a million calls, in an embedded store.
+"""Reports on a million calls, in an embedded store.
 
 The store is filled with what a report reads: the rows, and the indexes by headline and by number.
 The states are left out, since a report never opens one.
 """
 
 import asyncio
-import json
-import os
 import random
-import subprocess
-import sys
-import tempfile
-import time
 from collections import defaultdict
 from datetime import UTC, datetime
-from pathlib import Path
 
 import orjson
 
 from agents.dialing.zones import area_length
 from agents.reports.rows import Row
+from benchmarks.growth import timed
 from streams.modes import open_backend
 from streams.state import indexes
 from tests.support.calls import settings
-from tests.support.servers import environment
 
+CALLS = 1_000_000
 START = datetime(2026, 11, 1, tzinfo=UTC).timestamp()
 DAYS = 30
 AREA_CODES = range(201, 990, 2)
@@ -82,28 +76,20 @@ async def fill(store, count):
             pending.clear()
 
 
-def timed(arguments, folder):
-    command = [sys.executable, "-m", "aftercall", "report", "--json", *arguments.split()]
-    began = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, env=environment(), stdout=subprocess.PIPE)
-    calls = json.load(process.stdout)["calls"]
-    _, _, usage = os.wait4(process.pid, 0)
-    return (
-        f"{arguments}: {calls:,} calls in {time.perf_counter() - began:.1f} s "
-        f"({usage.ru_utime + usage.ru_stime:.1f} s of CPU), {usage.ru_maxrss / 1e3:.0f} MB"
-    )
+def reports(bench):
+    yield from asyncio.run(_time_reports(bench.folder))
 
 
-async def main(count):
-    with tempfile.TemporaryDirectory() as folder:
-        chosen = settings(data_dir=Path(folder, "aftercall-data"))
-        async with open_backend(chosen, create=True) as backend:
-            await fill(backend.tables.store, count)
-            for arguments in REPORTS:
-                print(
-                    timed(arguments, folder), f"at a load of {os.getloadavg()[0]:.1f}", flush=True
-                )
+async def _time_reports(folder):
+    chosen = settings(data_dir=folder / "million")
+    async with open_backend(chosen, create=True) as backend:
+        await fill(backend.tables.store, CALLS)
+        return [_time_report(arguments, folder, chosen.data_dir) for arguments in REPORTS]
 
 
-if __name__ == "__main__":
-    asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000))
+def _time_report(arguments, folder, data_dir):
+    command, printed = ["report", "--json", *arguments.split()], folder / "report.json"
+    with printed.open("wb") as stdout:
+        seconds, peak_mb = timed(*command, cwd=folder, stdout=stdout, data_dir=data_dir)
+    counted = orjson.loads(printed.read_bytes())["calls"]
+    return f"{arguments}: {counted:,} calls in {seconds:.1f} s, {peak_mb:.0f} MB"
