@@ -26,7 +26,9 @@ def final_disposition(state: CallState) -> Disposition:
         reasons = ["opt_out_without_number", *final.review_reasons]
         final = final.model_copy(update={"review_reasons": reasons})
     if _is_back_after_opt_out(state, final):
+        # The first reason places the call in the queue, so the urgent ones lead.
         reasons = [*final.review_reasons, "back_after_opt_out"]
+        reasons.sort(key=lambda reason: reason not in NEVER_TIME_OUT)
         final = final.model_copy(update={"review_reasons": reasons})
     return final
 

@@ -8,6 +8,7 @@ import pytest
 from aftercall.commands import do_not_call
 from aftercall.commands.list_import import import_rows, rows_of_texts
 from aftercall.files.sources import Fault
+from aftercall.web.console.review_queue import waiting_by_reason
 from schemas.base import BadRecord
 from schemas.messages import Order
 from streams.state.do_not_call import NUMBERS
@@ -124,6 +125,18 @@ async def test_someone_who_opted_out_and_rings_in_to_book_waits_for_a_person(num
     assert await number.reasons() == ["opted_out"]
     await number.lift()
     assert (await number.record(booking)).next_action == "follow_up"
+
+
+async def test_a_lesser_doubt_does_not_move_their_call_down_the_queue(number):
+    await number.call(*OPT_OUT, hours=-48)
+    turns = [
+        {"role": role, "content": line[3:]}
+        for role, line in zip(("agent", "speaker_1"), BOOKING, strict=True)
+    ]
+    booking = await number.call(*BOOKING, direction="inbound", transcript_object=turns)
+    record = await number.record(booking)
+    assert record.review_reasons == ["back_after_opt_out", "unknown_speaker"]
+    assert (await waiting_by_reason(number.backend.tables))["back_after_opt_out"] == 1
 
 
 @pytest.mark.parametrize("ending", ["five years", "erasure"])
