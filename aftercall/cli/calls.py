@@ -60,7 +60,7 @@ def serve(
         ),
     ] = None,
 ) -> None:
-    """Take webhooks, run the agents, and serve the console and /metrics."""
+    """Take webhooks, process the calls, and serve the console and /metrics."""
     from aftercall.settings import load_settings
     from aftercall.web import serving
     from streams.pipeline import ROLES
