@@ -44,7 +44,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"default: {', '.join(PARTS)}")
-parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument(
     "--presidio", type=Path, metavar="FILE", help="also redact FILE beside Presidio"
 )
