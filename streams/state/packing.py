@@ -1,7 +1,7 @@
 """A call's state as Redis holds it: a format byte, then its JSON, deflated.
 
 Most states are the same field names around a few dozen bytes of news. Deflating against a preset
-dictionary of those names is what keeps an unanswered call under a kilobyte, indexes included.
+dictionary of those names brings an unanswered call's state down to about 500 bytes.
 """
 
 import zlib

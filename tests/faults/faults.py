@@ -136,7 +136,7 @@ def model_down(drill):
 
 
 def poison(drill):
-    """Poison on every topic"""
+    """Unreadable messages on every topic"""
     for topic, value in POISON:
         drill.pause(0.05)
         drill.kafka.produce(drill.prefix + topic, [("poison", value)])
