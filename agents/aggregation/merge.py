@@ -82,7 +82,10 @@ def merge(stored: Resolved, incoming: Resolved, policy: Policy) -> Resolved:
 def _decided(
     call: RedactedCall, heard: Heard, answer: ModelAnswer, incoming: Resolved, policy: Policy
 ) -> Disposition:
-    """The model's answer comes with its disposition, which holds if the merge adds nothing."""
+    """The model's answer comes with its disposition, which holds if the merge adds nothing.
+
+    A failure does not: where asking raised, it still carries the pending call's disposition.
+    """
     answered = answer is incoming.answer and answer.status == "ok"
     if answered and (call, heard) == (incoming.call, incoming.heard):
         return incoming.disposition
